@@ -1,0 +1,3 @@
+"""Function approximators, observers and adaptive laws."""
+
+__all__: list[str] = []

@@ -1,0 +1,1 @@
+"""Blocks whose code is not equations."""

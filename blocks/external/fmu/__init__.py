@@ -1,0 +1,3 @@
+"""Other tools' FMUs as blocks."""
+
+__all__: list[str] = []

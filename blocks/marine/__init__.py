@@ -1,0 +1,3 @@
+"""Vessels, actuators, guidance, the sea and sensors."""
+
+__all__: list[str] = []

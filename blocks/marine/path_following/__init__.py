@@ -1,0 +1,3 @@
+"""The elements of dynamic surface path following."""
+
+__all__: list[str] = []

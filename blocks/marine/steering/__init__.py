@@ -1,0 +1,3 @@
+"""The elements of sliding mode steering."""
+
+__all__: list[str] = []

@@ -1,0 +1,1 @@
+"""Export blocks and diagrams as FMI 2.0 FMUs."""
