@@ -1,0 +1,8 @@
+"""Wire blocks into diagrams, and run them."""
+
+from .analysis import *
+from .diagram import Diagram as Diagram
+from .simulation.result import Result as Result
+from .simulation.simulate import simulate as simulate
+from .simulation.stepping import Simulation as Simulation
+from .sweeps import *

@@ -1,0 +1,3 @@
+"""Trim, linearise, tune and fit."""
+
+__all__: list[str] = []

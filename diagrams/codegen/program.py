@@ -1,0 +1,74 @@
+"""CasADi expressions as a flat list of scalar operations, each computed once."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import casadi as ca
+
+from ..tracing.ledger import OP_NOISE, OP_TABLE, Region
+from ..tracing.terms import SX
+
+_NAMES = {getattr(ca, name): name[3:].lower() for name in dir(ca) if name.startswith("OP_")}
+_NAMES |= {OP_TABLE: "table", OP_NOISE: "noise", ca.OP_CONSTPOW: "pow"}
+
+
+class Operation(NamedTuple):
+    """`operands` are the numbers of earlier operations. A "const" or an "input" has a `value` instead."""
+
+    name: str
+    operands: tuple[int, ...] = ()
+    value: Any = None
+
+
+class Program:
+    """Operations in an order in which they can run, and named lists of those that are results."""
+
+    def __init__(self, symbols: Mapping[Region, SX], results: Mapping[str, SX]) -> None:
+        self.operations: list[Operation] = []
+        self._numbers: dict[Operation, int] = {}
+        regions, names = list(symbols), list(results)
+        function = ca.Function("program", list(symbols.values()), [ca.densify(r) for r in results.values()])
+        self.results = {name: [0] * result.numel() for name, result in results.items()}
+        registers: dict[int, int] = {}
+        for k in range(function.n_instructions()):
+            code, out = function.instruction_id(k), function.instruction_output(k)
+            if code == ca.OP_CONST:
+                registers[out[0]] = self.constant(function.instruction_constant(k))
+                continue
+            operands = function.instruction_input(k)
+            if code == ca.OP_INPUT:
+                registers[out[0]] = self.add(Operation("input", (), (regions[operands[0]], operands[1])))
+            elif code == ca.OP_OUTPUT:
+                self.results[names[out[0]]][out[1]] = registers[operands[0]]
+            else:
+                registers[out[0]] = self.apply(_NAMES[code], *[registers[i] for i in operands])
+
+    def add(self, operation: Operation) -> int:
+        """The number of an operation, which is added if it is new."""
+        number = self._numbers.setdefault(operation, len(self.operations))
+        if number == len(self.operations):
+            self.operations.append(operation)
+        return number
+
+    def constant(self, value: float) -> int:
+        """The number of a constant. As text, 0 and -0 differ and NaN equals itself."""
+        return self.add(Operation("const", (), repr(value)))
+
+    def apply(self, name: str, *operands: int) -> int:
+        """The number of an operation on earlier ones."""
+        if name == "table":
+            operands = operands[:1]
+        return self.add(Operation(name, operands))
+
+    def needed(
+        self, results: Iterable[int], known: Mapping[int, Any] | frozenset[int] = frozenset()
+    ) -> list[int]:
+        """The operations that some results need, in order, short of those that are already known."""
+        seen: set[int] = set()
+        pending = list(results)
+        while pending:
+            number = pending.pop()
+            if number not in seen and number not in known:
+                seen.add(number)
+                pending += self.operations[number].operands
+        return sorted(seen)

@@ -1,0 +1,29 @@
+/* The operations that generated models use, beyond plain arithmetic. */
+#ifndef BT_MATHS_H
+#define BT_MATHS_H
+
+#include <math.h>
+#include <stdint.h>
+#include <string.h>
+
+/* These pass a NaN on, as NumPy does. C's fmin and fmax hide it. */
+static inline double bt_min(double a, double b) { return a < b || a != a ? a : b; }
+static inline double bt_max(double a, double b) { return a > b || a != a ? a : b; }
+
+static inline uint64_t bt_scramble(uint64_t z) { /* the SplitMix64 finaliser */
+    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9u;
+    z = (z ^ z >> 27) * 0x94d049bb133111ebu;
+    return z ^ z >> 31;
+}
+
+/* A standard normal number that depends only on its two arguments, by Box and Muller's method. */
+static inline double bt_noise(double count, double key) {
+    uint64_t bits, golden = 0x9e3779b97f4a7c15u;
+    memcpy(&bits, &key, sizeof bits);
+    uint64_t first = bt_scramble(bt_scramble(bits + golden) + golden * (uint64_t)(int64_t)count);
+    uint64_t second = bt_scramble(first + golden);
+    double radius = sqrt(-2 * log((double)(int64_t)((first >> 11) + 1) * 0x1p-53));
+    return radius * cos(6.283185307179586 * (double)(int64_t)(second >> 11) * 0x1p-53);
+}
+
+#endif

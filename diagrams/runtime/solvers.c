@@ -1,0 +1,188 @@
+/* One step of a solver: explicit or diagonally implicit, fixed or with error control. */
+
+/* A step from `from` to `to` whose slopes are in k and whose end state is in `next`. */
+typedef struct {
+    const Tableau *method;
+    double from, to;
+} Step;
+
+static double *slope(const Run *r, int stage) { return r->k + stage * (r->model->states + 1); }
+static double *last_slope(const Run *r, const Step *step) { return slope(r, (int)step->method->stages - 1); }
+
+static const double *state_at(Run *r, const Step *step, double t) {
+    if (t == step->to) return r->next;
+    double weights[BT_STAGES], h = step->to - step->from, s = (t - step->from) / h;
+    for (int j = 0; j < (int)step->method->stages; j++) {
+        const double *p = step->method->dense + 4 * j;
+        weights[j] = s * (p[0] + s * (p[1] + s * (p[2] + s * p[3])));
+    }
+    add_slopes(r->model->states, r->trial, r->x, h, weights, r->k, (int)step->method->stages);
+    return r->trial;
+}
+
+static Status evaluate_within(Run *r, const Step *step, Equations *f, double t, double *out) {
+    return evaluate(r, f, t, state_at(r, step, t), out);
+}
+
+/* The largest element, in tolerances. A mean would let one state hide among many. */
+static double scaled_size(Run *r, const double *values, const double *near) {
+    double worst = 0;
+    for (int64_t i = 0; i < r->model->states; i++) {
+        double size = fabs(values[i]) / (r->now.atol + r->now.rtol * most(fabs(r->x[i]), fabs(near[i])));
+        if (!(size <= worst) && worst == worst) worst = size, r->now.culprit = i;
+    }
+    return worst;
+}
+
+static void update_jacobian(Run *r) {
+    const Band *band = &r->tangent->band;
+    double *direction = r->v + r->model->at_direction;
+    evaluate(r, r->model->rates, r->now.t, r->x, r->out);
+    clear(r->matrices, band_size(band));
+    for (int64_t group = 0; group < band_groups(band); group++) {
+        band_seed(band, group, direction, 1);
+        differentiate(r, r->now.t, r->x, r->out);
+        band_seed(band, group, direction, 0);
+        band_store(band, r->matrices, group, r->out);
+    }
+    r->jacobian_age = 0, r->factored_h = 0, r->jacobian_norm = 0;
+    for (int64_t i = 0; i < band->size; i++) {
+        double *row = r->matrices + i * band_width(band), sum = 0;
+        for (int64_t j = 0; j < band_width(band); j++) {
+            if (!finite_value(row[j])) row[j] = 0; /* the slope of a square root at zero, say */
+            sum += fabs(row[j]);
+        }
+        r->jacobian_norm = most(r->jacobian_norm, sum);
+    }
+}
+
+/* Solve stage = known + gain·f(t, stage), with `stage` as the first guess. */
+static Status solve_stage(Run *r, double t, double gain, double *stage, double *k) {
+    const Band *band = &r->tangent->band;
+    int64_t n = band->size;
+    double *lu = r->matrices + band_size(band), before = INFINITY;
+    if (!(fabs(r->factored_h / gain - 1) < 1e-6)) {
+        for (int64_t i = 0; i < n * band_width(band); i++) lu[i] = -gain * r->matrices[i];
+        for (int64_t i = 0; i < n; i++) band_row(band, lu, i)[i] += 1;
+        r->factored_h = band_factor(band, lu) < 0 ? gain : 0;
+        if (r->factored_h == 0) return BT_COLLAPSE;
+    }
+    for (int iteration = 0; iteration < 12; iteration++) {
+        TRY(evaluate(r, r->model->rates, t, stage, k));
+        if (!all_finite(k, n)) return not_finite(r, t, stage);
+        for (int64_t i = 0; i < n; i++) k[i] = r->known[i] + gain * k[i] - stage[i];
+        band_solve(band, lu, k);
+        for (int64_t i = 0; i < n; i++) stage[i] += k[i];
+        double size = scaled_size(r, k, stage);
+        if (size < 0.003 || (size < 0.03 && iteration > 0)) {
+            /* The slope from f itself would magnify what is left of the error by the stiffness. */
+            for (int64_t i = 0; i < n; i++) k[i] = (stage[i] - r->known[i]) / gain;
+            if (iteration > 3 && r->jacobian_age > 0) r->jacobian_age = 1000;
+            return BT_OK;
+        }
+        if (!(size < before)) break;
+        before = size;
+    }
+    return BT_COLLAPSE;
+}
+
+/* Work out the stages. The last one's state is left in `next`, and the one before it in `trial`. */
+static Status try_step(Run *r, const Step *step) {
+    const Tableau *method = step->method;
+    int64_t n = r->model->states;
+    int last = (int)method->stages - 1;
+    double h = step->to - step->from, gain = h * method->diagonal;
+    if (gain != 0 && (r->jacobian_age < 0 || r->jacobian_age > 50)) update_jacobian(r);
+    for (int s = 1; s <= last; s++) {
+        double t = s == last ? step->to : step->from + method->c[s] * h, *stage = s == last ? r->next : r->trial;
+        add_slopes(n, gain != 0 ? r->known : stage, r->x, h, method->a + BT_STAGES * s, r->k, s);
+        if (gain != 0) {
+            add_slopes(n, stage, r->known, gain, (const double[]){1}, slope(r, s - 1), 1);
+            TRY(solve_stage(r, t, gain, stage, slope(r, s)));
+        } else {
+            TRY(evaluate(r, r->model->rates, t, stage, slope(r, s)));
+        }
+        if (!all_finite(slope(r, s), n)) return not_finite(r, t, stage);
+    }
+    return all_finite(r->next, n) ? BT_OK : not_finite(r, step->to, r->next);
+}
+
+static Status fixed_step(Run *r, double limit, Step *step) {
+    Progress *now = &r->now;
+    while (reached(r, now->t, now->start + (now->grid + 1) * now->step)) now->grid++;
+    double end = now->start + (now->grid + 1) * now->step;
+    *step = (Step){now->use_stiff ? r->stiff : r->nonstiff, now->t, reached(r, end, limit) ? limit : end};
+    Status status = try_step(r, step);
+    if (status != BT_COLLAPSE) return status;
+    r->jacobian_age = -1;
+    return try_step(r, step);
+}
+
+/* h times the fastest decay rate that the last two stages, which share a time, reveal. */
+static double stiffness(const Run *r, const Step *step) {
+    const double *last = last_slope(r, step), *before = last - r->model->states - 1;
+    double slopes = 0, states = 0;
+    for (int64_t i = 0; i < r->model->states; i++) {
+        slopes += (last[i] - before[i]) * (last[i] - before[i]);
+        states += (r->next[i] - r->trial[i]) * (r->next[i] - r->trial[i]);
+    }
+    return states > 0 ? (step->to - step->from) * sqrt(slopes / states) : 0;
+}
+
+/* Try the stiff solver when stability seems to limit the step and far is left to go. Keep it only while its
+   steps are long enough to pay for their cost, and wait longer each time before trying again. */
+static void choose_solver(Run *r, const Step *step, double limit) {
+    Progress *now = &r->now;
+    if (!r->stiff || !r->nonstiff) return;
+    double h = step->to - step->from;
+    if (!now->use_stiff) {
+        /* Compiling the Jacobian takes as long as many steps do. */
+        int far = r->tangent ? limit - now->t > 10 * h : now->horizon - now->t > 5e4 * h;
+        now->suspicion += far && stiffness(r, step) > 1 ? 1 : now->suspicion > 0 ? -1 : 0;
+        if (now->suspicion < now->patience) return;
+        now->explicit_h = h, r->jacobian_age = -1;
+    } else {
+        int pays = now->h > 4 * most(now->explicit_h, 1 / r->jacobian_norm);
+        now->suspicion = pays ? 0 : now->suspicion + 1;
+        if (now->suspicion < 30) return;
+        now->patience = now->patience < 4096 ? 2 * now->patience : now->patience;
+    }
+    now->use_stiff = !now->use_stiff, now->suspicion = 0;
+}
+
+static Status controlled_step(Run *r, double limit, Step *step) {
+    Progress *now = &r->now;
+    const Tableau *method = now->use_stiff ? r->stiff : r->nonstiff;
+    int64_t n = r->model->states;
+    if (now->h == 0) {
+        double size = scaled_size(r, r->x, r->x), speed = scaled_size(r, r->k, r->x);
+        now->h = least(1e-4 * (now->horizon - now->t), speed > 0 ? 0.01 * most(size, 1e3) / speed : INFINITY);
+    }
+    for (double growth = 5;; growth = 1, now->rejected++) {
+        double h = least(most(now->h, 4 * EPSILON * fabs(now->t)), now->max_step), error = INFINITY;
+        int cut = reached(r, now->t + 1.01 * h, limit);
+        *step = (Step){method, now->t, cut ? limit : now->t + h};
+        h = step->to - step->from;
+        Status status = try_step(r, step);
+        if (status == BT_OK) {
+            clear(r->known, n);
+            add_slopes(n, r->out, r->known, h, method->error, r->k, (int)method->stages);
+            error = scaled_size(r, r->out, r->next);
+        }
+        double power = 1 / (method->error_order + 1);
+        if (error <= 1) {
+            /* Gustafsson's PI control, which does not hunt at the edge of stability. */
+            error = most(error, 1e-10);
+            double factor = least(0.9 * pow(error, -0.85 * power) * pow(now->last_error, 0.2 * power), growth);
+            if (now->use_stiff && factor > 1 && factor < 1.2) factor = 1; /* keeps the factored matrix */
+            now->h = cut && factor >= 1 ? most(now->h, h * factor) : h * factor;
+            now->last_error = most(error, 1e-4);
+            choose_solver(r, step, limit);
+            return BT_OK;
+        }
+        if (h <= 16 * EPSILON * most(fabs(now->t), 1e-10 * (now->horizon - now->start)))
+            return status ? status : BT_COLLAPSE;
+        if (r->jacobian_age > 0) r->jacobian_age = -1;
+        now->h = h * most(0.9 * pow(error, -power), 0.2);
+    }
+}

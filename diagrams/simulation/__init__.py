@@ -1,0 +1,1 @@
+"""Running compiled models in this process."""

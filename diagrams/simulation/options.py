@@ -1,0 +1,97 @@
+"""The settings of a run, checked."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from blocks import Parameter, ParameterError
+from blocks.errors import unknown_name
+from blocks.variables import Array
+
+from ..solvers import SOLVERS
+
+_MOST_FIXED_STEPS = 1e11
+_TIME = Parameter(unit="s", shape=(), above=-math.inf, below=math.inf)
+_DURATION = Parameter(unit="s", shape=(), above=0)
+_RTOL = Parameter(shape=(), at_least=1e-14, below=1)
+_ATOL = Parameter(shape=(), above=0, below=math.inf)
+_SEED = Parameter(shape=(), kind="integer", at_least=0, below=2**53)
+
+
+def time_value(value: Any, name: str) -> float:
+    """A moment in seconds, from a number or text such as '2 min'."""
+    return float(_TIME.convert(value, name)[0])
+
+
+def duration(value: Any, name: str) -> float:
+    """A positive length of time in seconds."""
+    return float(_DURATION.convert(value, name)[0])
+
+
+@dataclass(frozen=True)
+class Options:
+    """How to integrate. With a `step` the solver takes fixed steps, and without one it controls its error."""
+
+    solver: str = "auto"
+    step: float | None = None
+    rtol: float = 1e-8
+    atol: float = 1e-10
+    max_step: float | None = None
+    start: float = 0.0
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.solver not in SOLVERS:
+            raise unknown_name("There is no solver", self.solver, SOLVERS)
+        vars(self).update(
+            step=None if self.step is None else duration(self.step, "step"),
+            max_step=None if self.max_step is None else duration(self.max_step, "max_step"),
+            rtol=float(_RTOL.convert(self.rtol, "rtol")[0]),
+            atol=float(_ATOL.convert(self.atol, "atol")[0]),
+            start=time_value(self.start, "start"),
+            seed=int(_SEED.convert(self.seed, "seed")[0]),
+        )
+        methods = [method for method in SOLVERS[self.solver] if method]
+        if self.step is None and methods[0].lower is None:
+            raise ParameterError(
+                f"The solver {self.solver!r} takes fixed steps. Give it one, such as step=0.01."
+            )
+        if self.step is not None and len(methods) > 1:
+            raise ParameterError(
+                "The default solver chooses its own steps. For fixed ones add solver='rk4'. To cap its steps "
+                "give max_step, and to space the recorded samples give interval."
+            )
+
+    def check_stop(self, stop: Any, name: str = "stop") -> float:
+        """A time to run to, in seconds."""
+        seconds = time_value(stop, name)
+        if seconds < self.start:
+            raise ParameterError(
+                f"{name} must not be before the start at {self.start:g} s, but is {seconds:g} s."
+            )
+        step = self.step or self.max_step
+        if step and max(abs(seconds), abs(self.start)) > step * _MOST_FIXED_STEPS:
+            raise ParameterError(
+                f"A step of {step:g} s is too short for times up to {seconds:g} s: the limit is "
+                f"{_MOST_FIXED_STEPS:g} steps from zero. Use a longer step."
+            )
+        return seconds
+
+
+def sample_count(start: float, stop: float, interval: float) -> int:
+    """How many rows `sample_times` gives."""
+    return math.ceil(min((stop - start) / interval * (1 - 1e-12), 1e18)) + 1 if stop > start else 1
+
+
+def sample_times(start: float, stop: float, interval: float) -> Array:
+    """`start`, each whole interval after it, and `stop`. Three intervals of 0.3 give 0.9, to the last bit."""
+    count = sample_count(start, stop, interval)
+    ratio = Fraction(repr(interval)) if math.isfinite(interval) else Fraction(0)
+    exact = max(ratio.numerator * count, ratio.denominator) < 2**53
+    steps = np.arange(count, dtype=float)
+    times = start + (steps * ratio.numerator / ratio.denominator if exact else steps * interval)
+    times[-1] = stop
+    return times

@@ -1,0 +1,80 @@
+"""What a run records, and when."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from typing import Any
+
+import numpy as np
+
+from blocks import ParameterError
+from blocks.errors import unknown_name
+from blocks.variables import Array
+
+from ..lowering.parameters import Slot
+from ..lowering.system import System
+from ..tracing.trace import Indices
+from .options import duration, sample_count, sample_times
+
+_DEFAULT_INTERVALS = 1000
+
+
+@dataclass(frozen=True)
+class Recording:
+    """The sample times, each recorded signal's columns, and each column's element of the role SIGNAL."""
+
+    times: Array
+    columns: dict[str, Slot]
+    elements: Indices
+
+
+def plan_recording(
+    system: System,
+    start: float,
+    stop: float,
+    interval: Any,
+    record: str | Iterable[str] | None,
+    runs: int = 1,
+) -> Recording:
+    """Check what is asked for, and that `runs` such recordings fit in memory."""
+    columns = {}
+    elements: list[int] = []
+    for name in _chosen(system, record):
+        slot = system.signals[name]
+        columns[name] = replace(slot, start=len(elements))
+        elements += range(slot.start, slot.span.stop)
+    spacing = (stop - start) / _DEFAULT_INTERVALS if interval is None else duration(interval, "interval")
+    rows = sample_count(start, stop, spacing)
+    _refuse_if_too_big(
+        8 * rows * (runs * len(elements) + 3), f"{runs * rows:,} samples of {len(elements):,} values"
+    )
+    return Recording(sample_times(start, stop, spacing), columns, np.array(elements, dtype=np.intp))
+
+
+def _chosen(system: System, record: str | Iterable[str] | None) -> Iterable[str]:
+    if record is None:
+        return system.signals
+    chosen: dict[str, None] = {}
+    for wanted in [record] if isinstance(record, str) else record:
+        names = (
+            [wanted]
+            if wanted in system.signals
+            else [n for n in system.signals if fnmatchcase(n, str(wanted))]
+        )
+        if not names:
+            raise unknown_name("There is no port or state", wanted, system.signals)
+        chosen |= dict.fromkeys(names)
+    return chosen
+
+
+def _refuse_if_too_big(size: int, what: str) -> None:
+    if size < 2**26:
+        return
+    import psutil
+
+    free = psutil.virtual_memory().available
+    if size > 0.8 * free:
+        raise ParameterError(
+            f"Recording {what} needs {size / 2**30:,.1f} GiB, and {free / 2**30:,.1f} GiB is free. "
+            "Give a longer interval, or name fewer signals in record."
+        )

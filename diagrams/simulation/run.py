@@ -1,0 +1,226 @@
+"""One run of a kernel: the memory that the scheduler works in, and the calls that drive it."""
+
+import ctypes
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from blocks import Input, Output, SimulationError
+from blocks.foreign import ForeignBlock, Session
+from blocks.variables import Array
+
+from ..solvers import SOLVERS
+from ..tracing.ledger import Region
+from ..tracing.trace import Indices
+from .faults import explain
+from .kernel import Kernel
+from .native import RunStruct, Status
+from .options import Options
+
+_PAUSE = 0.05  # seconds between returns to Python, for progress and Ctrl-C
+_MOST_FACTORING = 3e9  # operations; beyond it one stiff step takes seconds
+_MOST_HISTORY = 2**28  # doubles
+
+
+class Saved(NamedTuple):
+    """Everything that a run remembers at one moment."""
+
+    kernel: Kernel
+    options: Options
+    memory: bytes
+    history: Array
+    sessions: list[Any]
+
+
+class Run:
+    """A kernel with values and a solver. Use it in a `with` block, so that foreign blocks are released."""
+
+    def __init__(self, kernel: Kernel, options: Options, parameters: Array) -> None:
+        self.kernel, self.system, self.options = kernel, kernel.system, options
+        self._scheduler = kernel.scheduler
+        self._memory = np.zeros(self._scheduler.bt_size(kernel.model) // 8)
+        self._address = self._memory.ctypes.data
+        self._scheduler.bt_open(self._address, kernel.model, self.system.tables.ctypes.data)
+        self.c = RunStruct.from_address(self._address)
+        self.now = now = self.c.now
+        self._held: dict[str, Any] = {}
+        self._history = np.zeros(0)
+        self._budget = max(1, 10**6 // (kernel.source.operations + 100))
+
+        nonstiff, stiff = SOLVERS[options.solver]
+        self._point("nonstiff", nonstiff and nonstiff.packed)
+        self._point("stiff", stiff and stiff.packed)
+        now.use_stiff = nonstiff is None
+        now.t = now.start = now.horizon = now.window_start = options.start
+        now.step, now.rtol, now.atol = options.step or 0, options.rtol, options.atol
+        now.max_step = options.max_step or np.inf
+        self.region(Region.PARAMETER)[:] = parameters
+        self.region(Region.SEED)[:] = options.seed
+
+        self.sessions: list[Session] = []
+        self._closing = ExitStack()
+        if self.system.foreigners:
+            self._open_sessions(parameters)
+
+    def __enter__(self) -> "Run":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closing.close()
+
+    def array(self, field: str, size: int, offset: int = 0) -> Array:
+        """A view of one of the scheduler's arrays."""
+        start = (getattr(self.c, field) - self._address) // 8 + offset
+        return self._memory[start : start + size]
+
+    def region(self, region: Region) -> Array:
+        """A view of a region's values. After changing them, set `now.dirty` or, for parameters, `now.retuned`."""
+        if region is Region.STATE:
+            return self.array("x", self.system.size(region))
+        return self.array("v", self.system.size(region), self.kernel.source.offsets[region])
+
+    def record(self, times: Array, signals: Indices, into: Array) -> None:
+        """Record elements of the role SIGNAL at the given times, a row for each time."""
+        self._point("record_times", times)
+        self._point("record_signals", self.kernel.source.signal_index[signals].astype(np.int64))
+        self._point("record", into)
+        self.c.record_rows, self.c.record_columns, self.c.recorded = len(times), len(signals), 0
+
+    def advance(self, until: float, on_pause: Callable[[float], None] | None = None) -> None:
+        """Run to `until`, or until a block ends the run."""
+        while True:
+            began = time.perf_counter()
+            status = self._scheduler.bt_advance(self._address, until, self._budget)
+            if status == Status.PAUSED:
+                self._budget = max(1, int(self._budget * min(8, _PAUSE / (time.perf_counter() - began))))
+                if on_pause:
+                    on_pause(self.now.t)
+            elif status == Status.NEEDS_TANGENT:
+                self._give_tangent()
+            elif status == Status.NEEDS_HISTORY:
+                self._grow_history(2 * self.c.history_capacity + 1024)
+            else:
+                return self._check(status)
+
+    def settle(self) -> None:
+        """Bring the present moment up to date with its inputs and parameters."""
+        self._check(self._scheduler.bt_settle(self._address))
+
+    def signals(self) -> Array:
+        """The role SIGNAL at the present moment."""
+        self._check(self._scheduler.bt_signals(self._address))
+        return self._signals_in_out()
+
+    def fault_signals(self) -> Array:
+        """The role SIGNAL at the point where the run failed."""
+        self._scheduler.bt_fault_values(self._address)
+        return self._signals_in_out()
+
+    def fault_rates(self) -> Array:
+        """The states' derivatives at the point where the run failed."""
+        self._scheduler.bt_fault_values(self._address)
+        size = self.system.size(Region.STATE)
+        return self.array("k", size, size + 1)
+
+    def rates(self) -> Array:
+        """The states' derivatives at the present moment."""
+        self.settle()
+        return self.array("k", self.system.size(Region.STATE)).copy()
+
+    def differentiate(self, direction: Array) -> Array:
+        """The exact derivatives of the rates, then the outputs, along a change of the states, then the inputs."""
+        self.settle()
+        if not self.c.tangent:
+            self._give_tangent()
+        self.region(Region.DIRECTION)[: len(direction)] = direction
+        self._check(self._scheduler.bt_differentiate(self._address))
+        outputs = sum(slot.type.size for slot in self.system.outputs.values())
+        return self.array("out", self.system.size(Region.STATE) + outputs).copy()
+
+    def open_states(self) -> None:
+        """Close the present instant, so that states written now are kept."""
+        self.settle()
+        self.now.fresh = self.now.pending = False
+        self.now.dirty = True
+
+    def save(self) -> Saved:
+        """A copy of all that the run remembers."""
+        self.settle()
+        memory = ctypes.string_at(ctypes.addressof(self.now), self.c.saved_size)
+        history = self._history[: self.now.history_rows].copy()
+        return Saved(
+            self.kernel, self.options, memory, history, [session.save() for session in self.sessions]
+        )
+
+    def restore(self, saved: Saved) -> None:
+        """Return to a saved moment of a run of the same kernel and options."""
+        for session, state in zip(self.sessions, saved.sessions, strict=True):
+            session.restore(state)
+        if len(saved.history):
+            self._grow_history(max(self.c.history_capacity, 2 * len(saved.history) + 1024))
+            self._history[: len(saved.history)] = saved.history
+        ctypes.memmove(ctypes.addressof(self.now), saved.memory, len(saved.memory))
+        self.c.jacobian_age = -1
+
+    def _signals_in_out(self) -> Array:
+        index = self.kernel.source.signal_index
+        return self.array("out", len(index))[index]
+
+    def _check(self, status: int) -> None:
+        if status not in (Status.OK, Status.FINISHED):
+            raise explain(self, Status(status))
+
+    def _point(self, field: str, array: Any) -> None:
+        """Give the scheduler an array, and keep it alive."""
+        self._held[field] = array
+        setattr(self.c, field, None if array is None else array.ctypes.data)
+
+    def _give_tangent(self) -> None:
+        tangent, cost = self.kernel.tangent
+        if cost <= _MOST_FACTORING:
+            self._point("matrices", np.zeros(self._scheduler.bt_matrices_size(tangent) + 1))
+        elif self.c.nonstiff:
+            self.c.stiff, self.now.use_stiff = None, False
+        else:
+            raise SimulationError(
+                f"The stiff solver would need {cost:.1g} operations to factor this model's Jacobian, and the "
+                f"limit is {_MOST_FACTORING:.1g}. Use solver='dopri5', or couple fewer states.",
+                self.now.t,
+            )
+        self.c.tangent = tangent
+
+    def _grow_history(self, rows: int) -> None:
+        width = self._scheduler.bt_history_width(self.kernel.model)
+        if rows * width > _MOST_HISTORY:
+            raise SimulationError(
+                f"At t = {self.now.t:.6g} s the delays hold more than {_MOST_HISTORY * 8 / 2**30:g} GiB of history. "
+                "Use longer steps or shorter delays.",
+                self.now.t,
+            )
+        history = np.zeros((rows, width))
+        if kept := self.now.history_rows:
+            history[:kept] = self._history[:kept]
+        self._history = history
+        self._point("history", history)
+        self.c.history_capacity = rows
+
+    def _open_sessions(self, parameters: Array) -> None:
+        with self._closing:
+            for node, *_ in self.system.foreigners:
+                block = node.block
+                assert isinstance(block, ForeignBlock)
+                values = dict(block.settings)
+                for name, variable in block.variables.items():
+                    key = node.key(name)
+                    if isinstance(variable, Input | Output):
+                        values[name] = np.zeros(self.system.signals[key].type.shape)
+                    elif not getattr(variable, "structural", False):
+                        values[name] = self.system.parameters.compute(key, lambda slot: slot.read(parameters))
+                arrays = {name: np.asarray(value) for name, value in values.items()}
+                self.sessions.append(block.open(node.path or block.title, arrays, self.options.start))
+                self._closing.callback(self.sessions[-1].close)
+            self._closing = self._closing.pop_all()
+        self._point("foreign", np.array([(s.address, s.context or 0) for s in self.sessions], dtype=np.uintp))

@@ -1,0 +1,3 @@
+"""Many runs of one diagram."""
+
+__all__: list[str] = []

@@ -1,0 +1,1 @@
+"""Runs a block's NumPy equations on symbols, to learn them as CasADi expressions."""

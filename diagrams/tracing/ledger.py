@@ -1,0 +1,116 @@
+"""What a trace needs from the scheduler: symbols that it supplies, and results that it asks for."""
+
+from collections import defaultdict
+from contextvars import ContextVar
+from enum import Enum, auto
+from typing import Any
+
+import casadi as ca
+import numpy as np
+
+from blocks.variables import Array
+
+from .terms import SX, Term, expression
+
+
+class Region(Enum):
+    """The kinds of symbol. Each is a stretch of memory in the compiled model."""
+
+    TIME = auto()
+    STATE = auto()  # continuous states
+    PARAMETER = auto()
+    INPUT = auto()
+    SEED = auto()
+    INSTANT = auto()  # 1 in the first pass of an instant
+    COUNT = auto()  # how often each timer has fired
+    TICK = auto()  # 1 for a timer that fires now
+    FIRED = auto()  # 1 for an event that fires now
+    MEMORY = auto()  # discrete states and held values
+    DELAYED = auto()  # values read from history
+    UNKNOWN = auto()  # torn signals of algebraic loops
+    DIRECTION = auto()  # along which derivatives are taken: states, then inputs, then unknowns
+    STREAM = auto()  # a number made from a block's path, which picks its noise
+
+
+class Role(Enum):
+    """The kinds of result. Those that name a region have one for each of its symbols."""
+
+    RATE = auto()  # STATE
+    STATE_START = auto()
+    STATE_AFTER = auto()
+    MEMORY_START = auto()  # MEMORY
+    MEMORY_AFTER = auto()
+    DUE = auto()  # COUNT: when the timer next fires
+    MARGIN = auto()  # FIRED: positive while the event's condition is true
+    DELAY_INPUT = auto()  # DELAYED
+    DELAY_TIME = auto()
+    DELAY_START = auto()
+    CHECK = auto()  # 1 while a requirement is met
+    FOREIGN_INPUT = auto()
+    SIGNAL = auto()  # ports and states, as they are recorded
+    RESIDUAL = auto()  # UNKNOWN: zero where the loops are solved
+
+
+# CasADi has no table look-up and no noise. Two operations that tracing never otherwise uses stand for
+# them. Their first operand is a floor, so the derivative is zero and the dependency is kept. Their
+# second is a symbol, so CasADi never evaluates them.
+OP_TABLE = ca.OP_REMAINDER
+OP_NOISE = ca.OP_PRINTME
+
+
+class Tables:
+    """Every table of a system in one array, which the compiled model indexes."""
+
+    def __init__(self) -> None:
+        self._offsets: dict[bytes, int] = {}
+        self._size = 0
+
+    def offset(self, table: Array) -> int:
+        """Where a table starts. It is added if it is new."""
+        key = np.ascontiguousarray(table, dtype=float).tobytes()
+        if key not in self._offsets:
+            self._offsets[key] = self._size
+            self._size += table.size
+        return self._offsets[key]
+
+    def array(self) -> Array:
+        """All the tables, end to end."""
+        return np.frombuffer(b"".join(self._offsets), dtype=float)
+
+
+class Ledger:
+    """The symbols and results of the block that is being traced."""
+
+    def __init__(self, tables: Tables) -> None:
+        self.tables = tables
+        self.symbols: dict[Region, list[SX]] = defaultdict(list)
+        self.results: dict[Role, list[SX]] = defaultdict(list)
+        self.time, self.seed, self.instant = (self.new(r) for r in (Region.TIME, Region.SEED, Region.INSTANT))
+        self.reads_time = False
+        self.switches = False  # whether it compares or rounds a signal, and so may cause chatter
+        self.constants: set[int] = set()
+        self.timers: dict[Any, SX] = {}
+
+    def new(self, region: Region) -> SX:
+        """A fresh symbol."""
+        symbol = ca.SX.sym(region.name)
+        self.symbols[region].append(symbol)
+        if region is Region.PARAMETER:
+            self.constants.add(symbol.element_hash())
+        return symbol
+
+    def add(self, role: Role, value: Any) -> None:
+        """Give the next result of a role."""
+        self.results[role].append(value if isinstance(value, ca.SX) else expression(value))
+
+    def is_constant(self, sx: SX) -> bool:
+        """Whether an expression depends on nothing but parameters."""
+        return all(symbol.element_hash() in self.constants for symbol in ca.symvar(sx))
+
+    def look_up(self, table: Array, index: Any) -> Term:
+        """`table[index]` for a whole number, held within the table so that C never reads outside it."""
+        at = ca.if_else(index.sx > 0, ca.fmin(index.sx, table.size - 1), 0) + self.tables.offset(table)
+        return Term(ca.SX.binary(OP_TABLE, ca.floor(at), self.seed))
+
+
+current: ContextVar[Ledger] = ContextVar("ledger")

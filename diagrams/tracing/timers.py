@@ -1,0 +1,109 @@
+"""Turns comparisons with time into timers, so that solver steps end exactly on each jump.
+
+A timer counts its firings, and says when it is next due as a function of that count. Equations read
+the count in place of the time, so every stage of a step sees the same side of a jump.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import casadi as ca
+import numpy as np
+
+from blocks.variables import Array
+
+from .ledger import Region, Role, current
+from .terms import RULES, SX, Term, boolean, compare, expression, select
+
+
+def timer(due: Callable[[SX], SX]) -> tuple[SX, SX]:
+    """The count and the tick of a new timer. `due` must not fall as the count rises."""
+    ledger = current.get()
+    count, tick = ledger.new(Region.COUNT), ledger.new(Region.TICK)
+    ledger.add(Role.DUE, due(count))
+    return count, tick
+
+
+def knots_passed(knots: Array, x: Any) -> Term | None:
+    """How many of the sorted knots are at or below `x`, if `x` is time at a constant, positive rate."""
+    line = _line_in_time(expression(x))
+    if line is None or not (line[1].is_constant() and float(line[1]) > 0):
+        return None
+    ledger, (at_zero, slope) = current.get(), line
+    padded = np.append(knots, np.inf)
+    key = ledger.tables.offset(padded), x.sx.element_hash()
+    if key not in ledger.timers:
+        count, _ = timer(lambda count: (ledger.look_up(padded, Term(count)).sx - at_zero) / slope)
+        ledger.timers[key] = count, x  # holding x keeps its hash from being reused
+    return Term(ledger.timers[key][0])
+
+
+def _line_in_time(sx: SX) -> tuple[SX, SX] | None:
+    """The value at t = 0 and the slope, if the expression is a straight line in time."""
+    ledger = current.get()
+    if not ledger.reads_time or not ca.depends_on(sx, ledger.time):
+        return None
+    slope, at_zero = ca.jacobian(sx, ledger.time), ca.substitute(sx, ledger.time, ca.SX(0))
+    straight = ledger.is_constant(ca.vertcat(slope, at_zero)) and not slope.is_zero() and _is_smooth(sx)
+    return (at_zero, slope) if straight else None
+
+
+def _is_smooth(sx: SX) -> bool:
+    """Whether time passes only through arithmetic. A sawtooth has a constant slope too."""
+    time = current.get().time
+    if sx.is_symbolic() or not ca.depends_on(sx, time):
+        return True
+    arithmetic = sx.op() in (ca.OP_ADD, ca.OP_SUB, ca.OP_MUL, ca.OP_DIV, ca.OP_NEG, ca.OP_TWICE)
+    return arithmetic and all(_is_smooth(sx.dep(i)) for i in range(sx.n_dep()))
+
+
+def _scheduled(operation: int, a: Any, b: Any) -> Any:
+    """`a < b` or `a <= b` as a timer, or None if it is no comparison with time."""
+    ledger = current.get()
+    if not ledger.reads_time:
+        return None
+    left, right = expression(a), expression(b)
+    for side, other, flip in ((left, b, False), (right, a, True)):
+        if side.is_op(ca.OP_FABS):  # |t - a| < b is a window with two jumps
+            inner = Term(side.dep(0))
+            pairs = [(other, x) if flip else (x, other) for x in (inner, np.negative(inner))]  # type: ignore[call-overload]
+            first, second = (_scheduled(operation, *pair) for pair in pairs)
+            if first is not None and second is not None:
+                return first | second if flip else first & second
+    line = _line_in_time(left - right)
+    if line is None:
+        return None
+    at_zero, slope = line
+    jump = ca.if_else(slope == 0, np.inf, -at_zero / slope)
+    count, _ = timer(lambda count: ca.if_else(count < 1, jump, np.inf))
+    scheduled = boolean(ca.eq(count > 0, slope < 0))
+    return select(boolean(slope == 0), compare(operation, Term(at_zero), 0.0), scheduled)
+
+
+def _comparison(operation: int) -> Callable[[Any, Any], Any]:
+    def rule(a: Any, b: Any) -> Any:
+        scheduled = _scheduled(operation, a, b)
+        current.get().switches |= scheduled is None
+        return compare(operation, a, b) if scheduled is None else scheduled
+
+    return rule
+
+
+def _with_corner(extreme: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    def rule(a: Any, b: Any) -> Any:
+        _scheduled(ca.OP_LT, a, b)  # only for its timer
+        return extreme(a, b)
+
+    return rule
+
+
+_less, _less_equal = _comparison(ca.OP_LT), _comparison(ca.OP_LE)
+
+TIMED_RULES = RULES | {
+    np.less: _less,
+    np.less_equal: _less_equal,
+    np.greater: lambda a, b: _less(b, a),
+    np.greater_equal: lambda a, b: _less_equal(b, a),
+    np.minimum: _with_corner(RULES[np.minimum]),
+    np.maximum: _with_corner(RULES[np.maximum]),
+}
