@@ -37,6 +37,54 @@ class Step(Block):
         s.y = np.where(s.t >= s.time, s.height, 0.0)
 
 
+class Ramp(Block):
+    """y = 0 before `start`, and slope·(t − start) from then on."""
+
+    slope = Parameter(1.0, description="The rise per second")
+    start = Parameter(0.0, unit="s", shape=(), description="When the ramp begins")
+    y = Output(shape="slope")
+
+    def equations(self, s: Signals) -> None:
+        s.y = s.slope * np.maximum(s.t - s.start, 0.0)
+
+
+class Clock(Block):
+    """y = t."""
+
+    y = Output(unit="s")
+
+    def equations(self, s: Signals) -> None:
+        s.y = s.t
+
+
+class Sine(Block):
+    """y = bias + amplitude·sin(ω·t + phase). For f hertz, ω is 2πf."""
+
+    amplitude = Parameter(1.0, description="Half the distance from trough to peak")
+    omega = Parameter(1.0, unit="rad/s", description="Angular frequency")
+    phase = Parameter(0.0, unit="rad", description="The angle at t = 0")
+    bias = Parameter(0.0, like="amplitude", description="The mean")
+    y = Output(like="amplitude")
+
+    def equations(self, s: Signals) -> None:
+        s.y = s.bias + s.amplitude * np.sin(s.omega * s.t + s.phase)
+
+
+class Chirp(Block):
+    """y = amplitude·sin(∫ω dt). ω goes linearly from `omega_start` to `omega_end` in `duration`, and stays."""
+
+    amplitude = Parameter(1.0, description="Half the distance from trough to peak")
+    omega_start = Parameter(0.1, unit="rad/s", at_least=0, description="Angular frequency at t = 0")
+    omega_end = Parameter(10.0, unit="rad/s", at_least=0, description="Angular frequency after the sweep")
+    duration = Parameter(10.0, unit="s", shape=(), above=0, description="How long the sweep takes")
+    y = Output(like="amplitude")
+
+    def equations(self, s: Signals) -> None:
+        swept = np.clip(s.t, 0.0, s.duration)
+        gained = (s.omega_end - s.omega_start) * swept / s.duration * (s.t - swept / 2)
+        s.y = s.amplitude * np.sin(s.omega_start * s.t + gained)
+
+
 class Pulse(Block):
     """y = `height` on [start, start + width), and 0 elsewhere."""
 
