@@ -2,13 +2,16 @@
 
 from .angles import WrapAngle, wrap_angle
 from .continuous import PID, Delay, Integrator
+from .csv_files import read_table
 from .discrete import UnitDelay, ZeroOrderHold
 from .filters import FirstOrderFilter, NotchFilter, RateLimiter, SecondOrderFilter
 from .function import Function
 from .logic import Compare, Logic, Stop, Switch
 from .maths import Gain, Product, Select, Stack, Sum
 from .nonlinear import DeadZone, Quantiser, Relay, Saturation, Sign
+from .series import read_series
 from .sources import Chirp, Clock, Constant, Pulse, Ramp, Sine, Step, WhiteNoise
+from .tables import Lookup1D, Lookup2D, Table
 
 __all__ = [
     "PID",
@@ -23,6 +26,8 @@ __all__ = [
     "Gain",
     "Integrator",
     "Logic",
+    "Lookup1D",
+    "Lookup2D",
     "NotchFilter",
     "Product",
     "Pulse",
@@ -40,9 +45,12 @@ __all__ = [
     "Stop",
     "Sum",
     "Switch",
+    "Table",
     "UnitDelay",
     "WhiteNoise",
     "WrapAngle",
     "ZeroOrderHold",
+    "read_series",
+    "read_table",
     "wrap_angle",
 ]
