@@ -1,0 +1,109 @@
+"""From a diagram to its picture: a symbol for each block, and a sheet for each open subsystem."""
+
+from collections.abc import Callable
+
+from blocks import Block, Gain, Input, Output, ParameterError, Sum
+
+from ...diagram import Diagram
+from .faces import face_of
+from .layout.columns import End, Signals
+from .layout.sheet import Sheet, lay_out
+from .lettering import Text, kind_lines, name_lines, name_text
+from .picture import Address, Picture
+from .symbols import PAD, Box, Circle, Frame, Icon, Symbol, Tag
+
+MOST_BLOCKS = 300
+MOST_PORTS = 1500
+
+
+class Composer:
+    """Draws a diagram with the subsystems open for whose address `is_open` is true."""
+
+    def __init__(self, diagram: Diagram, is_open: Callable[[Address], bool], symbols: bool) -> None:
+        self._diagram, self._is_open, self._symbols = diagram, is_open, symbols
+        self._blocks, self._ports = 0, len(_ports(diagram))
+        self._count(diagram, ())
+
+    def picture(self) -> Picture:
+        return self._sheet(self._diagram, ())[0].picture()
+
+    def _count(self, diagram: Diagram, address: Address) -> None:
+        self._refuse_if_large()
+        for name, block in diagram.blocks.items():
+            self._blocks += 1
+            self._ports += len(_ports(block))
+            self._refuse_if_large()
+            if isinstance(block, Diagram) and self._is_open((*address, name)):
+                self._count(block, (*address, name))
+
+    def _refuse_if_large(self) -> None:
+        if self._blocks > MOST_BLOCKS or self._ports > MOST_PORTS:
+            raise ParameterError(
+                f"{self._diagram.name!r} is too large to draw: a picture holds {MOST_BLOCKS} blocks and "
+                f"{MOST_PORTS} ports. Group blocks into subsystems and leave those closed, or draw one at a time."
+            )
+
+    def _sheet(
+        self, diagram: Diagram, address: Address, least_width: float = 0
+    ) -> tuple[Sheet, dict[str, End]]:
+        """A diagram laid out, and where its own ports are in that."""
+        blocks, own = diagram.blocks, _ports(diagram)
+        items = {name: item for item, name in enumerate(blocks)}
+        tags = {port: End(len(blocks) + i, port) for i, port in enumerate(own)}
+
+        def end(block: str | None, port: str) -> End:
+            return tags[port] if block is None else End(items[block], port)
+
+        targets: list[tuple[str | None, str]] = [(None, port) for port in diagram.variables_of(Output)]
+        targets += [(name, port) for name, block in blocks.items() for port in block.variables_of(Input)]
+        sources: list[tuple[str | None, str]] = [(None, port) for port in diagram.variables_of(Input)]
+        sources += [(name, port) for name, block in blocks.items() for port in block.variables_of(Output)]
+        found: Signals = {end(*source): [] for source in sources}
+        for target in targets:
+            if source := diagram.source_of(*target):
+                found[end(*source)].append(end(*target))
+        signals = {source: ends for source, ends in found.items() if ends}
+
+        symbols = [
+            self._symbol(
+                block, (*address, name), [p for p in block.variables_of(Output) if end(name, p) in signals]
+            )
+            for name, block in blocks.items()
+        ]
+        for port, variable in own.items():
+            text = name_text(port, self._symbols)
+            symbols.append(Tag((*address, port), text, isinstance(variable, Input), framed=bool(address)))
+        share = max(len(blocks), 1) / max(self._blocks, 1)
+        return lay_out(symbols, signals, share, least_width), tags
+
+    def _symbol(self, block: Block, address: Address, wired: list[str]) -> Symbol:
+        name = address[-1]
+        inputs, outputs = list(block.variables_of(Input)), list(block.variables_of(Output))
+        if isinstance(block, Diagram) and self._is_open(address):
+            heading = Text("".join(line.string for line in name_lines(name, False)), 9, bold=True)
+            sheet, tags = self._sheet(block, address, heading.width + 2 * PAD)
+            rows = [{port: sheet.rows[tags[port]] for port in side} for side in (inputs, outputs)]
+            return Frame(address, rows[0], rows[1], sheet.picture(), sheet.width, heading)
+        texts = {port: name_text(port, self._symbols) for port in inputs + outputs}
+        if type(block) is Sum:
+            signs = dict(zip(inputs, block.signs, strict=True))
+            if len(signs) <= 3:
+                return Circle(address, signs, outputs[0], name_lines(name, self._symbols))
+            texts |= {port: Text(sign.replace("-", "−")) for port, sign in signs.items()}
+        face = face_of(block, self._symbols)
+        if face is not None and len(inputs) <= 1 and set(wired) <= set(outputs[:1]):
+            lines = name_lines(name, self._symbols)
+            return Icon(
+                address, inputs, outputs[:1], face, lines, "triangle" if type(block) is Gain else "box"
+            )
+        return Box(
+            address,
+            {port: texts[port] for port in inputs},
+            {port: texts[port] for port in outputs},
+            name_lines(name, self._symbols, bold=True) + kind_lines(block.title, name),
+            "subsystem" if isinstance(block, Diagram) else "box",
+        )
+
+
+def _ports(block: Block) -> dict[str, Input | Output]:
+    return {**block.variables_of(Input), **block.variables_of(Output)}

@@ -1,0 +1,41 @@
+"""The faces by which engineers know the basic blocks."""
+
+import numpy as np
+
+import blocks
+from blocks import Block
+from blocks.formulas import Formula, Reference
+
+from .lettering import Text, formula, name_text
+from .symbols import Face
+
+_FACES: dict[type[Block], Face] = {
+    blocks.Integrator: formula(r"\dfrac{1}{s}", 10),
+    blocks.FirstOrderFilter: formula(r"\dfrac{1}{Ts+1}", 10),
+    blocks.Delay: formula("e^{-sT}"),
+    blocks.UnitDelay: formula("z^{-1}"),
+    blocks.ZeroOrderHold: [[(-1, -1), (-0.5, -1), (-0.5, 0), (0, 0), (0, 1), (0.5, 1), (0.5, 0.4), (1, 0.4)]],
+    blocks.Saturation: [[(-1, -0.8), (-0.45, -0.8), (0.45, 0.8), (1, 0.8)]],
+    blocks.Step: [[(-1, -0.8), (0, -0.8), (0, 0.8), (1, 0.8)]],
+    blocks.Pulse: [[(-1, -0.8), (-0.4, -0.8), (-0.4, 0.8), (0.4, 0.8), (0.4, -0.8), (1, -0.8)]],
+    blocks.WhiteNoise: [[(i / 5 - 1, v / 9) for i, v in enumerate([0, 5, -4, 9, -7, 2, -2, 7, -9, 4, 0])]],
+}
+
+
+def face_of(block: Block, symbols: bool) -> Face | None:
+    """The face of a library block. A subclass has none, since its equations may differ."""
+    if type(block) is blocks.Gain:
+        return _value(block, "k", symbols)
+    if type(block) is blocks.Constant:
+        return _value(block, "value", symbols)
+    return _FACES.get(type(block))
+
+
+def _value(block: Block, parameter: str, symbols: bool) -> Text:
+    """A scalar's value, the name of the diagram's parameter that sets it, or else its own name."""
+    value = block.settings[parameter]
+    if isinstance(value, Reference):
+        return name_text(value.name, symbols)
+    if isinstance(value, Formula) or np.ndim(value):
+        return name_text(parameter, symbols)
+    return Text(f"{float(value):.4g} {block.unit_of(parameter) or ''}".strip().replace("-", "−"), 9)
