@@ -14,8 +14,9 @@ from blocks import (
     NorrbinShip,
     Output,
     SCurve,
+    Sine,
     SineHeading,
-    Sum,
+    SlidingSurface,
     SumOfSines,
     SurfaceVessel,
     TrackingErrors,
@@ -67,12 +68,11 @@ def steering(scenario: str = "disturbed", controller: str | Block = "nsmc") -> D
     d = Diagram("steering", "A small boat that follows a weaving heading")
     d.stop_time = 30.0
     reference = d.add("reference", SineHeading())
-    ship = place(d, "ship", plant, d=d.add("disturbance", SumOfSines(amplitude, 1.0)).y)
+    ship = place(d, "ship", plant, d=d.add("disturbance", Sine(amplitude)).y)
     signals = pick(reference, "psi_d psi_d_dot psi_d_ddot") | pick(ship, "psi r")
     pilot = _close_loop(d, _controller(controller, STEERING), signals, pick(ship, "delta"))
-    error = place(d, "error", Sum("+-"), u1=reference.psi_d, u2=ship.psi)
-    add_outputs(d, **pick(signals, "psi_d psi r"))
-    d.output("e", error.y, unit="rad", description="Heading error")
+    errors = place(d, "errors", SlidingSurface(), **pick(signals, "psi_d psi_d_dot psi r"))
+    add_outputs(d, **pick(signals, "psi_d psi r"), e=errors.e)
     add_outputs(d, **_offered(pilot, "s delta f_hat Gamma"))
     return d
 
