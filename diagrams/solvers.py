@@ -15,7 +15,8 @@ _STAGES = 7
 class Tableau:
     """A method whose last row of `a` is its weights, so its last stage is the slope at the step's end.
 
-    `lower` has the weights of the embedded method that estimates the error. Dense output is the cubic
+    `lower` has the weights of the embedded method that estimates the error. A method without one runs in
+    stride.h, so its inner stages may use only the slope before, at the middle or end of the step. Dense output is the cubic
     Hermite polynomial plus θ²(1 − θ)² times the stages weighted by `bump`.
     """
 

@@ -15,6 +15,7 @@ RUNTIME = Path(__file__).parent.parent / "runtime"
 FLAGS = (
     "-std=gnu11",
     "-g0",
+    "-fno-slp-vectorize",
     "-fno-math-errno",
     "-ffp-contract=fast",
     "-fno-stack-protector",

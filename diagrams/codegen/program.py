@@ -1,6 +1,6 @@
 """CasADi expressions as a flat list of scalar operations, each computed once."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import casadi as ca
@@ -58,17 +58,30 @@ class Program:
         """The number of an operation on earlier ones."""
         if name == "table":
             operands = operands[:1]
+        elif name == "atan":
+            name, operands = "atan2", (*operands, self.constant(1.0))
+        elif name == "add" and (choice := self._as_choice(*operands) or self._as_choice(*operands[::-1])):
+            name, operands = "select", choice
         return self.add(Operation(name, operands))
 
-    def needed(
-        self, results: Iterable[int], known: Mapping[int, Any] | frozenset[int] = frozenset()
-    ) -> list[int]:
+    def _as_choice(self, first: int, second: int) -> tuple[int, ...] | None:
+        """CasADi writes `c ? a : b` as `(c ? a : 0) + (!c ? b : 0)`."""
+        a, b = self.operations[first], self.operations[second]
+        if a.name == b.name == "if_else_zero" and self.operations[b.operands[0]] == (
+            "not",
+            a.operands[:1],
+            None,
+        ):
+            return *a.operands, b.operands[1]
+        return None
+
+    def needed(self, results: Iterable[int], is_known: Callable[[int], bool] = lambda _: False) -> list[int]:
         """The operations that some results need, in order, short of those that are already known."""
         seen: set[int] = set()
         pending = list(results)
         while pending:
             number = pending.pop()
-            if number not in seen and number not in known:
+            if number not in seen and not is_known(number):
                 seen.add(number)
                 pending += self.operations[number].operands
         return sorted(seen)

@@ -80,13 +80,16 @@ static Status evaluate(Run *r, Equations *f, double t, const double *x, double *
    that was last evaluated. The loops' unknowns move so that their residuals stay zero. */
 static void differentiate(Run *r, double t, const double *x, double *out) {
     const Model *m = r->model;
-    call(r, r->tangent->along, t, x, out);
-    if (!m->unknowns) return;
-    double *direction = r->v + m->at_direction + m->states + m->inputs, *residuals = out + m->states + m->outputs;
-    band_solve(&m->loop_band, loop_matrix(r), residuals);
-    for (int64_t i = 0; i < m->unknowns; i++) direction[i] = -residuals[i];
-    call(r, r->tangent->along, t, x, out);
-    clear(direction, m->unknowns);
+    double *direction = r->v + m->at_direction + m->states + m->inputs;
+    call(r, r->tangent->along, t, x, r->matrices);
+    if (m->unknowns) {
+        double *residuals = r->matrices + m->states + m->outputs;
+        band_solve(&m->loop_band, loop_matrix(r), residuals);
+        for (int64_t i = 0; i < m->unknowns; i++) direction[i] = -residuals[i];
+        call(r, r->tangent->along, t, x, r->matrices);
+        clear(direction, m->unknowns);
+    }
+    copy(out, r->matrices, m->states + m->outputs);
 }
 
 /* Find the requirement that is not met at a point. */

@@ -2,13 +2,19 @@
 #ifndef BT_MATHS_H
 #define BT_MATHS_H
 
-#include <math.h>
-#include <stdint.h>
 #include <string.h>
 
+#include "elementary.h"
+
 /* These pass a NaN on, as NumPy does. C's fmin and fmax hide it. */
-static inline double bt_min(double a, double b) { return a < b || a != a ? a : b; }
-static inline double bt_max(double a, double b) { return a > b || a != a ? a : b; }
+#define bt_min(a, b) (((a) < (b)) | ((a) != (a)) ? (a) : (b))
+#define bt_max(a, b) (((a) > (b)) | ((a) != (a)) ? (a) : (b))
+#define bt_min4(a, b) BT_BLEND(((a) < (b)) | ((a) != (a)), a, b)
+#define bt_max4(a, b) BT_BLEND(((a) > (b)) | ((a) != (a)), a, b)
+
+BT_INLINE double bt_least_lane(v4 a) { return bt_min(bt_min(a[0], a[1]), bt_min(a[2], a[3])); }
+
+static inline double bt_fmod(double a, double b) { return fabs(a) < fabs(b) ? a : fmod(a, b); }
 
 static inline uint64_t bt_scramble(uint64_t z) { /* the SplitMix64 finaliser */
     z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9u;

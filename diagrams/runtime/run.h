@@ -21,19 +21,6 @@ typedef enum {
     BT_FOREIGN,       /* `culprit` is the foreign block */
 } Status;
 
-#define BT_STAGES 7
-
-/* A Runge-Kutta method whose last stage is the slope at the end of the step. */
-typedef struct {
-    double stages;
-    double error_order; /* of the estimate, or 0 for a fixed step */
-    double diagonal;    /* 0 for an explicit method */
-    double c[7];
-    double a[49];
-    double error[7];
-    double dense[28]; /* each stage's weight as a polynomial in the fraction of the step, from degree 1 to 4 */
-} Tableau;
-
 typedef enum { PHASE_INITIAL, PHASE_OUTPUT, PHASE_LATCH } Phase;
 
 typedef struct {
@@ -83,7 +70,7 @@ typedef struct {
     const Tableau *nonstiff;
     const Tableau *stiff;
     const Tangent *tangent;
-    double *matrices; /* of bt_matrices_size doubles */
+    double *matrices; /* of bt_matrices_size doubles, or bt_tangent_size if there is no stiff solver */
     double factored_h;
     double jacobian_norm;
     int64_t jacobian_age; /* in steps, or -1 if there is none */

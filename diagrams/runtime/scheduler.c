@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "run.h"
-#include "stages.h"
 
 #include "common.c"
 
@@ -26,13 +25,13 @@ static int64_t lay_out(const Model *m, Run *r) {
         int64_t size;
     } parts[] = {
         {&r->x, n},
-        {&r->v, m->values},
         {&r->due, m->timers},
         {&r->was, m->events},
         {&r->fired_at, m->events},
         {&r->lines, m->delays * (int64_t)(sizeof(Line) / sizeof(double))},
         {&r->before, n + discrete_size(m) + 2 * m->events},
-        {&r->k, BT_STAGES * (n + 1)}, /* the first slope is the last thing that is saved */
+        {&r->k, BT_STAGES * (n + 1)},
+        {&r->v, m->values + m->workspace}, /* its values are the last thing that is saved */
         {&r->next, n},
         {&r->trial, n},
         {&r->known, n},
@@ -43,13 +42,14 @@ static int64_t lay_out(const Model *m, Run *r) {
     };
     for (size_t i = 0; i < sizeof parts / sizeof *parts; used += parts[i++].size) {
         *parts[i].array = (double *)((uintptr_t)(r + 1) + 8 * (uintptr_t)used);
-        if (parts[i].array == &r->k) r->saved_size = (int64_t)sizeof(Progress) + 8 * (used + n + 1);
+        if (parts[i].array == &r->v) r->saved_size = (int64_t)sizeof(Progress) + 8 * (used + m->values);
     }
     return (int64_t)sizeof(Run) + 8 * used;
 }
 
 BT_API int64_t bt_size(const Model *m) { return lay_out(m, &(Run){0}); }
-BT_API int64_t bt_matrices_size(const Tangent *tangent) { return 2 * band_size(&tangent->band); }
+BT_API int64_t bt_tangent_size(const Tangent *tangent) { return tangent->scratch; }
+BT_API int64_t bt_matrices_size(const Tangent *tangent) { return tangent->scratch + 2 * band_size(&tangent->band); }
 BT_API int64_t bt_history_width(const Model *m) { return history_width(m); }
 
 /* Begin a run in bt_size bytes of zeros. The caller then sets the solvers, the settings and the values. */

@@ -6,6 +6,15 @@ typedef struct {
     double from, to;
 } Step;
 
+/* to = x + h·Σ weights·k, over the first `stages` slopes, which lie n + 1 apart. */
+static void add_slopes(int64_t n, double *restrict to, const double *restrict x, double h,
+                              const double *weights, const double *restrict k, int stages) {
+    for (int64_t i = 0; i < n; i++) to[i] = x[i];
+    for (int j = 0; j < stages; j++)
+        if (weights[j] != 0)
+            for (int64_t i = 0; i < n; i++) to[i] += h * weights[j] * k[j * (n + 1) + i];
+}
+
 static double *slope(const Run *r, int stage) { return r->k + stage * (r->model->states + 1); }
 static double *last_slope(const Run *r, const Step *step) { return slope(r, (int)step->method->stages - 1); }
 
@@ -34,20 +43,22 @@ static double scaled_size(Run *r, const double *values, const double *near) {
     return worst;
 }
 
+static double *jacobian(const Run *r) { return r->matrices + r->tangent->scratch; }
+
 static void update_jacobian(Run *r) {
     const Band *band = &r->tangent->band;
     double *direction = r->v + r->model->at_direction;
     evaluate(r, r->model->rates, r->now.t, r->x, r->out);
-    clear(r->matrices, band_size(band));
+    clear(jacobian(r), band_size(band));
     for (int64_t group = 0; group < band_groups(band); group++) {
         band_seed(band, group, direction, 1);
         differentiate(r, r->now.t, r->x, r->out);
         band_seed(band, group, direction, 0);
-        band_store(band, r->matrices, group, r->out);
+        band_store(band, jacobian(r), group, r->out);
     }
     r->jacobian_age = 0, r->factored_h = 0, r->jacobian_norm = 0;
     for (int64_t i = 0; i < band->size; i++) {
-        double *row = r->matrices + i * band_width(band), sum = 0;
+        double *row = jacobian(r) + i * band_width(band), sum = 0;
         for (int64_t j = 0; j < band_width(band); j++) {
             if (!finite_value(row[j])) row[j] = 0; /* the slope of a square root at zero, say */
             sum += fabs(row[j]);
@@ -60,9 +71,9 @@ static void update_jacobian(Run *r) {
 static Status solve_stage(Run *r, double t, double gain, double *stage, double *k) {
     const Band *band = &r->tangent->band;
     int64_t n = band->size;
-    double *lu = r->matrices + band_size(band), before = INFINITY;
+    double *lu = jacobian(r) + band_size(band), before = INFINITY;
     if (!(fabs(r->factored_h / gain - 1) < 1e-6)) {
-        for (int64_t i = 0; i < n * band_width(band); i++) lu[i] = -gain * r->matrices[i];
+        for (int64_t i = 0; i < n * band_width(band); i++) lu[i] = -gain * jacobian(r)[i];
         for (int64_t i = 0; i < n; i++) band_row(band, lu, i)[i] += 1;
         r->factored_h = band_factor(band, lu) < 0 ? gain : 0;
         if (r->factored_h == 0) return BT_COLLAPSE;
@@ -107,11 +118,32 @@ static Status try_step(Run *r, const Step *step) {
     return all_finite(r->next, n) ? BT_OK : not_finite(r, step->to, r->next);
 }
 
-static Status fixed_step(Run *r, double limit, Step *step) {
+/* Write the present time and the ends of the next fixed steps, up to the first that `limit` cuts or that
+   reaches `last`. Returns the number of steps. */
+static int64_t plan_steps(Run *r, double limit, double last, double *times) {
     Progress *now = &r->now;
     while (reached(r, now->t, now->start + (now->grid + 1) * now->step)) now->grid++;
-    double end = now->start + (now->grid + 1) * now->step;
-    *step = (Step){now->use_stiff ? r->stiff : r->nonstiff, now->t, reached(r, end, limit) ? limit : end};
+    double slack = tolerance(r, now->t + BT_STRIDE * now->step), enough = least(limit, last) - slack;
+    int64_t count = 0;
+    times[0] = now->t;
+    do count++, times[count] = now->start + (now->grid + (double)count) * now->step;
+    while (count < BT_STRIDE && times[count] < enough);
+    if (reached(r, times[count], limit)) times[count] = limit;
+    return count;
+}
+
+/* Take a fixed step. A model's own stride first runs through those in which there is nothing to look at. */
+static Status fixed_step(Run *r, double limit, Step *step) {
+    Progress *now = &r->now;
+    const Tableau *method = now->use_stiff ? r->stiff : r->nonstiff;
+    int strides = r->model->stride && method->error_order == 0;
+    double times[BT_STRIDE + 1], sample = r->recorded < r->record_rows ? r->record_times[r->recorded] : INFINITY;
+    int64_t count = plan_steps(r, limit, strides && !r->model->events ? sample : now->t, times);
+    int64_t sound = strides ? r->model->stride(method, times, count, r->x, r->next, r->k, r->v, r->tables) : 0;
+    int64_t passed = sound < count ? sound : count - 1;
+    now->t = times[passed], now->grid += (double)passed, now->steps += passed;
+    *step = (Step){method, now->t, times[passed + 1]};
+    if (sound == count) return BT_OK;
     Status status = try_step(r, step);
     if (status != BT_COLLAPSE) return status;
     r->jacobian_age = -1;

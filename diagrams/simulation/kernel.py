@@ -1,41 +1,75 @@
 """A compiled model, kept for as long as its diagram is unchanged."""
 
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
+
+import casadi as ca
+import numpy as np
 
 from blocks import Block
 
 from ..codegen.cache import load_library
+from ..codegen.expressions import WIDTH
 from ..codegen.model import model_source, tangent_source
 from ..diagram import Diagram
 from ..lowering.assembly import lower
+from ..lowering.system import System
+from ..tracing.ledger import Region, Role
+from ..tracing.trace import Indices
 from .native import address, scheduler
+
+SYMBOLIC_LOCK = threading.RLock()
+"""Held while CasADi expressions are built or read, which two threads may not do at once."""
 
 
 class Kernel:
     """A system with its generated C, loaded into this process."""
 
-    def __init__(self, root: Block) -> None:
-        with ThreadPoolExecutor(1) as background:  # with an empty cache, the two compile side by side
-            runtime = background.submit(scheduler)
-            self.system = lower(root)
-            self.source = model_source(self.system)
-            self.model = address(load_library(self.source.text), "bt_model")
-            self.scheduler = runtime.result()
+    def __init__(self, system: System, lanes: int = 1) -> None:
+        self.system = system
+        self.source = model_source(system, lanes)
+        self.model = address(load_library(self.source.text), "bt_model")
+        self.sizes = {region: system.size(region) for region in system.symbols}
+        self._tangent: tuple[int, int] | None = None
+        self._in_lanes: Kernel | None = None
 
-    @cached_property
+    @property
     def tangent(self) -> tuple[int, int]:
         """The model's exact derivatives, compiled when first needed, and the cost of factoring its Jacobian."""
-        source, cost = tangent_source(self.system)
-        return address(load_library(source), "bt_tangent"), cost
+        with SYMBOLIC_LOCK:
+            if self._tangent is None:
+                source, cost = tangent_source(self.system)
+                self._tangent = address(load_library(source), "bt_tangent"), cost
+            return self._tangent
+
+    @property
+    def in_lanes(self) -> "Kernel":
+        """The kernel that makes several runs at once, compiled when first needed."""
+        with SYMBOLIC_LOCK:
+            if self._in_lanes is None:
+                self._in_lanes = Kernel(self.system, WIDTH)
+            return self._in_lanes
+
+    @cached_property
+    def schedule_columns(self) -> Indices:
+        """The parameter values on which the times of ticks and jumps depend."""
+        with SYMBOLIC_LOCK:
+            due, parameters = self.system.results[Role.DUE], self.system.symbols[Region.PARAMETER]
+            used = (
+                [] if due.is_empty() or parameters.is_empty() else ca.which_depends(due, parameters, 1, False)
+            )
+            return np.flatnonzero(used)
 
 
 def kernel_of(block: Block) -> Kernel:
     """The kernel of a block or diagram, built on first use."""
     root = block.snapshot() if isinstance(block, Diagram) else block
-    if not isinstance(root, Block):
-        return Kernel(root)  # which refuses it
-    if "kernel" not in root.derived:
-        root.derived["kernel"] = Kernel(root)
+    if not isinstance(root, Block) or "kernel" not in root.derived:
+        with SYMBOLIC_LOCK, ThreadPoolExecutor(1) as background:
+            runtime = background.submit(scheduler)  # with an empty cache, the two compile side by side
+            built = Kernel(lower(root))
+            runtime.result()
+            root.derived.setdefault("kernel", built)
     kernel: Kernel = root.derived["kernel"]
     return kernel

@@ -4,6 +4,7 @@ import ctypes
 import re
 from enum import IntEnum
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from ..codegen.cache import load_library
@@ -45,6 +46,12 @@ def scheduler() -> ctypes.CDLL:
             ctypes.c_void_p if "*" in a else types[a.split()[0]] for a in arguments.split(",")
         ]
     return library
+
+
+@cache
+def load_bridge(source: Path) -> ctypes.CDLL:
+    """The C through which the scheduler calls a kind of foreign block."""
+    return load_library(source.read_text(encoding="utf-8"))
 
 
 def address(library: ctypes.CDLL, name: str) -> int:

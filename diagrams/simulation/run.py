@@ -4,6 +4,7 @@ import ctypes
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,12 +13,13 @@ from blocks import Input, Output, SimulationError
 from blocks.foreign import ForeignBlock, Session
 from blocks.variables import Array
 
+from ..codegen.layout import copies
 from ..solvers import SOLVERS
 from ..tracing.ledger import Region
 from ..tracing.trace import Indices
 from .faults import explain
 from .kernel import Kernel
-from .native import RunStruct, Status
+from .native import RunStruct, Status, load_bridge, scheduler
 from .options import Options
 
 _PAUSE = 0.05  # seconds between returns to Python, for progress and Ctrl-C
@@ -40,7 +42,7 @@ class Run:
 
     def __init__(self, kernel: Kernel, options: Options, parameters: Array) -> None:
         self.kernel, self.system, self.options = kernel, kernel.system, options
-        self._scheduler = kernel.scheduler
+        self._scheduler = scheduler()
         self._memory = np.zeros(self._scheduler.bt_size(kernel.model) // 8)
         self._address = self._memory.ctypes.data
         self._scheduler.bt_open(self._address, kernel.model, self.system.tables.ctypes.data)
@@ -78,19 +80,34 @@ class Run:
 
     def region(self, region: Region) -> Array:
         """A view of a region's values. After changing them, set `now.dirty` or, for parameters, `now.retuned`."""
-        if region is Region.STATE:
-            return self.array("x", self.system.size(region))
-        return self.array("v", self.system.size(region), self.kernel.source.offsets[region])
+        source = self.kernel.source
+        size = self.kernel.sizes[region] * copies(region, source.lanes)
+        return (
+            self.array("x", size) if region is Region.STATE else self.array("v", size, source.offsets[region])
+        )
 
     def record(self, times: Array, signals: Indices, into: Array) -> None:
-        """Record elements of the role SIGNAL at the given times, a row for each time."""
+        """Record elements of the role SIGNAL at the given times, into `into[time, lane, signal]`."""
+        lanes = self.kernel.source.lanes
+        columns = np.add.outer(np.arange(lanes), lanes * self.kernel.source.signal_index[signals]).ravel()
         self._point("record_times", times)
-        self._point("record_signals", self.kernel.source.signal_index[signals].astype(np.int64))
+        self._point("record_signals", columns.astype(np.int64))
         self._point("record", into)
-        self.c.record_rows, self.c.record_columns, self.c.recorded = len(times), len(signals), 0
+        self.c.record_rows, self.c.record_columns, self.c.recorded = len(times), len(columns), 0
 
     def advance(self, until: float, on_pause: Callable[[float], None] | None = None) -> None:
         """Run to `until`, or until a block ends the run."""
+        self._check(self._advance(until, on_pause))
+
+    def try_advance(self, until: float, on_pause: Callable[[float], None] | None = None) -> bool:
+        """Whether the run reaches `until`. It spends no time on saying why not."""
+        return bool(self._advance(until, on_pause) == Status.OK)
+
+    def bookmark(self) -> Callable[[], None]:
+        """A quick way back to this moment, for a run without delays or foreign blocks."""
+        return partial(np.copyto, self._memory, self._memory.copy())
+
+    def _advance(self, until: float, on_pause: Callable[[float], None] | None) -> int:
         while True:
             began = time.perf_counter()
             status = self._scheduler.bt_advance(self._address, until, self._budget)
@@ -103,7 +120,7 @@ class Run:
             elif status == Status.NEEDS_HISTORY:
                 self._grow_history(2 * self.c.history_capacity + 1024)
             else:
-                return self._check(status)
+                return int(status)
 
     def settle(self) -> None:
         """Bring the present moment up to date with its inputs and parameters."""
@@ -122,13 +139,13 @@ class Run:
     def fault_rates(self) -> Array:
         """The states' derivatives at the point where the run failed."""
         self._scheduler.bt_fault_values(self._address)
-        size = self.system.size(Region.STATE)
+        size = self.kernel.sizes[Region.STATE]
         return self.array("k", size, size + 1)
 
     def rates(self) -> Array:
         """The states' derivatives at the present moment."""
         self.settle()
-        return self.array("k", self.system.size(Region.STATE)).copy()
+        return self.array("k", self.kernel.sizes[Region.STATE]).copy()
 
     def differentiate(self, direction: Array) -> Array:
         """The exact derivatives of the rates, then the outputs, along a change of the states, then the inputs."""
@@ -138,7 +155,7 @@ class Run:
         self.region(Region.DIRECTION)[: len(direction)] = direction
         self._check(self._scheduler.bt_differentiate(self._address))
         outputs = sum(slot.type.size for slot in self.system.outputs.values())
-        return self.array("out", self.system.size(Region.STATE) + outputs).copy()
+        return self.array("out", self.kernel.sizes[Region.STATE] + outputs).copy()
 
     def open_states(self) -> None:
         """Close the present instant, so that states written now are kept."""
@@ -180,16 +197,17 @@ class Run:
 
     def _give_tangent(self) -> None:
         tangent, cost = self.kernel.tangent
-        if cost <= _MOST_FACTORING:
-            self._point("matrices", np.zeros(self._scheduler.bt_matrices_size(tangent) + 1))
-        elif self.c.nonstiff:
+        size = self._scheduler.bt_matrices_size(tangent)
+        if cost > _MOST_FACTORING and self.c.nonstiff:
+            size = self._scheduler.bt_tangent_size(tangent)
             self.c.stiff, self.now.use_stiff = None, False
-        else:
+        elif cost > _MOST_FACTORING:
             raise SimulationError(
                 f"The stiff solver would need {cost:.1g} operations to factor this model's Jacobian, and the "
                 f"limit is {_MOST_FACTORING:.1g}. Use solver='dopri5', or couple fewer states.",
                 self.now.t,
             )
+        self._point("matrices", np.zeros(size + 1))
         self.c.tangent = tangent
 
     def _grow_history(self, rows: int) -> None:
@@ -222,5 +240,7 @@ class Run:
                 arrays = {name: np.asarray(value) for name, value in values.items()}
                 self.sessions.append(block.open(node.path or block.title, arrays, self.options.start))
                 self._closing.callback(self.sessions[-1].close)
+                if bridge := getattr(self.sessions[-1], "bridge", None):
+                    self.sessions[-1].bind(load_bridge(bridge))  # type: ignore[attr-defined]
             self._closing = self._closing.pop_all()
         self._point("foreign", np.array([(s.address, s.context or 0) for s in self.sessions], dtype=np.uintp))

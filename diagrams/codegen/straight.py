@@ -1,0 +1,138 @@
+"""Results as straight-line C statements: the fastest form, for functions that are not large."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from ..tracing.ledger import Region
+from .expressions import KERNELS, WIDTH, gathered, kernel_call, literal, scalar, vector
+from .layout import SHARED_BY_LANES, Layout
+from .packing import Pack, pack
+
+
+class _Writer:
+    """Statements that give `results`. `given` has the C for operations that the caller has worked out."""
+
+    def __init__(
+        self, layout: Layout, results: Sequence[int], given: Mapping[int, str], inline: bool
+    ) -> None:
+        self.layout, self.operations, self.inline = layout, layout.program.operations, inline
+        self.names = dict(given)
+        self.lines: list[str] = []
+        self._defined: dict[str, str] = {}
+        self.numbers = layout.program.needed(results, self.is_leaf)
+
+    def is_leaf(self, number: int) -> bool:
+        return number in self.names or self.layout.is_leaf(number)
+
+    def define(self, kind: str, text: str) -> str:
+        if text not in self._defined:
+            self._defined[text] = name = f"a{len(self._defined)}"
+            self.lines.append(f"{kind} {name} = {text};")
+        return self._defined[text]
+
+    def call(self, name: str, operands: Sequence[str]) -> str:
+        """The vector that a kernel gives."""
+        if KERNELS[name] == "circular":
+            return f"{self.define('Circular4', kernel_call(name, operands, self.inline))}.{name}"
+        return self.define("v4", kernel_call(name, operands, self.inline))
+
+    def leaf(self, number: int, load: Callable[[int], str]) -> str:
+        """A constant or an input. `load` reads from an offset in v what differs between lanes."""
+        name, _, value = self.operations[number]
+        if name == "const":
+            return literal(value)
+        if name != "input":
+            return load(self.layout.prepared_at(number))
+        region, index = value
+        if region in (Region.TIME, Region.STATE):
+            return "t" if region is Region.TIME else f"x[{index}]"
+        offset = self.layout.offset(region, index)
+        return f"v[{offset}]" if region in SHARED_BY_LANES else load(offset)
+
+
+class OneRun(_Writer):
+    """Doubles, with like operations packed into vectors."""
+
+    def __init__(
+        self, layout: Layout, results: Sequence[int], given: Mapping[int, str], inline: bool
+    ) -> None:
+        super().__init__(layout, results, given, inline)
+        self.packing = pack(layout.program, self.numbers, results)
+        self.vectors: dict[Pack, str] = {}
+        for number in sorted(self.numbers, key=self.packing.ranks.__getitem__):
+            if number not in self.names:
+                self._write(number)
+        self.values = [self._scalar(number) for number in results]
+
+    def _write(self, number: int) -> None:
+        name, operands, _ = self.operations[number]
+        members = self.packing.packs.get(number)
+        if name in KERNELS:
+            lanes = self.packing.calls[number]
+            padded = (*lanes, *[lanes[0]] * (WIDTH - len(lanes)))
+            result = self.call(name, [self._vector(column) for column in zip(*padded, strict=True)])
+            self.names[number] = f"{result}[{lanes.index(operands)}]"
+        elif members:
+            columns = zip(*(self.operations[member].operands for member in members), strict=True)
+            result = self.define("v4", vector(name, [self._vector(column) for column in columns]))
+            self.names |= {member: f"{result}[{lane}]" for lane, member in enumerate(members)}
+        elif number in self.packing.sums:
+            packs, others = self.packing.sums[number]
+            total = self.define("v4", _by_halves([self.vectors[members] for members in packs]))
+            halves = [f"({total}[0] + {total}[2])", f"({total}[1] + {total}[3])"]
+            self.names[number] = self.define("double", _by_halves([*halves, *map(self._scalar, others)]))
+        else:
+            self.names[number] = self.define("double", scalar(name, [self._scalar(i) for i in operands]))
+        if members:
+            self.vectors[members] = result
+
+    def _scalar(self, number: int) -> str:
+        return self.names.get(number) or self.leaf(number, "v[{}]".format)
+
+    def _vector(self, members: Pack) -> str:
+        if members in self.vectors:
+            return self.vectors[members]
+        varied = len(set(members)) > 1 and any(self.operations[member].name != "const" for member in members)
+        if varied and all(map(self.layout.is_steady, members)):
+            return self.define("v4", f"*(const v4 *)(v + {self.layout.prepared_at(*members)})")
+        return self.define("v4", gathered([self._scalar(member) for member in members]))
+
+
+class Lanes(_Writer):
+    """Vectors whose lanes are four runs or, in a layout of one run, four times."""
+
+    def __init__(
+        self, layout: Layout, results: Sequence[int], given: Mapping[int, str], inline: bool
+    ) -> None:
+        super().__init__(layout, results, given, inline)
+        self.wide = set(given)
+        for number in self.numbers:
+            name, operands, _ = self.operations[number]
+            if name in KERNELS:
+                self.names[number] = self.call(name, [self._vector(i) for i in operands])
+            elif any(map(self._is_wide, operands)):
+                self.names[number] = self.define("v4", vector(name, [self._vector(i) for i in operands]))
+            else:
+                self.names[number] = self.define("double", scalar(name, [self._text(i) for i in operands]))
+                continue
+            self.wide.add(number)
+        self.values = [self._vector(number) for number in results]
+
+    def _is_wide(self, number: int) -> bool:
+        if number in self.names:
+            return number in self.wide
+        name, _, value = self.operations[number]
+        if self.layout.lanes == 1:
+            return name == "input" and value[0] is Region.TIME
+        return name != "const" and not (name == "input" and value[0] in SHARED_BY_LANES)
+
+    def _text(self, number: int) -> str:
+        load = "v[{}]" if self.layout.lanes == 1 else "(*(const v4 *)(v + {}))"
+        return self.names.get(number) or self.leaf(number, load.format)
+
+    def _vector(self, number: int) -> str:
+        return self._text(number) if self._is_wide(number) else f"BT_ALL({self._text(number)})"
+
+
+def _by_halves(terms: Sequence[str]) -> str:
+    half = (len(terms) + 1) // 2
+    return terms[0] if len(terms) == 1 else f"({_by_halves(terms[:half])} + {_by_halves(terms[half:])})"

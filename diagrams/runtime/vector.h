@@ -1,0 +1,38 @@
+/* Four doubles at a time, in the vector extension of GCC and Clang. It compiles for any processor. */
+#ifndef BT_VECTOR_H
+#define BT_VECTOR_H
+
+#include <math.h>
+#include <stdint.h>
+
+#pragma GCC diagnostic ignored "-Wpsabi" /* no vector crosses a library's boundary */
+
+#define BT_INLINE static inline __attribute__((always_inline, unused))
+#define BT_APART static __attribute__((noinline, unused))
+#define BT_RARE static __attribute__((noinline, cold, unused))
+#if defined(__clang__) /* for code that runs once, compiling is the cost */
+#define BT_ONCE static __attribute__((noinline, optnone))
+#else
+#define BT_ONCE BT_RARE
+#endif
+
+/* Unrolled, so that arrays indexed by i can live in registers. */
+#define BT_EACH(i, n) _Pragma("GCC unroll 64") for (int i = 0; i < (n); i++)
+
+typedef double v4 __attribute__((vector_size(32), aligned(8), may_alias));
+typedef uint64_t bits4 __attribute__((vector_size(32)));
+
+#define BT_SIGN 0x8000000000000000u
+#define BT_ALL(a) ((v4){a, a, a, a})
+#define BT_BLEND(mask, a, b) ((v4)(((bits4)(mask) & (bits4)(a)) | (~(bits4)(mask) & (bits4)(b))))
+#define BT_TRUTH(mask) ((v4)((bits4)(mask) & (bits4)BT_ALL(1)))
+#define BT_ABS(a) ((v4)((bits4)(a) & ~BT_SIGN))
+#define BT_TIMES_SIGN(a, of) ((v4)((bits4)(a) ^ ((bits4)(of) & BT_SIGN)))
+
+#if defined(__AVX__)
+#define BT_EVERY(mask) (__builtin_ia32_movmskpd256((v4)(mask)) == 15)
+#else
+#define BT_EVERY(mask) __extension__({ bits4 m_ = (bits4)(mask); (m_[0] & m_[1] & m_[2] & m_[3]) != 0; })
+#endif
+
+#endif
