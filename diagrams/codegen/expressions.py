@@ -40,6 +40,8 @@ _SCALAR = {
     "if_else_zero": "{0} != 0 ? {1} : 0",
     "fmin": "bt_min({0}, {1})",
     "fmax": "bt_max({0}, {1})",
+    "at_most": "bt_at_most({0}, {1})",
+    "at_least": "bt_at_least({0}, {1})",
     "fmod": "bt_fmod({0}, {1})",
     "sign": "({0} > 0) - ({0} < 0)",
     "table": "tables[(int64_t){0}]",
@@ -52,6 +54,8 @@ VECTOR = {
     "if_else_zero": "BT_BLEND({0} != 0, {1}, BT_ALL(0))",
     "fmin": "bt_min4({0}, {1})",
     "fmax": "bt_max4({0}, {1})",
+    "at_most": "BT_BLEND({1} < {0}, {1}, {0})",
+    "at_least": "BT_BLEND({1} > {0}, {1}, {0})",
     "fabs": "BT_ABS({0})",
 }
 _LITERALS = {"inf": "INFINITY", "-inf": "-INFINITY", "nan": "NAN"}

@@ -52,7 +52,8 @@ class Hoisting:
 
     def timed_terms(self, results: Sequence[int]) -> list[int]:
         """The largest parts of some results that depend on time alone and call a kernel."""
-        operations, costly, terms = self.program.operations, set(), set(results)
+        operations, terms = self.program.operations, set(results)
+        costly: set[int] = set()
         for number in self.program.needed(results, self.is_steady):
             name, operands, _ = operations[number]
             if self.pace(number) is Pace.FREE:
@@ -72,7 +73,7 @@ class Hoisting:
         exact: set[int] = set()
         for number in reversed(numbers):
             name, operands, _ = program.operations[number]
-            passes_on = name in ARITHMETIC or name in ("fabs", "fmin", "fmax", "select", "if_else_zero")
+            passes_on = name in ARITHMETIC or name in ("fabs", "fmin", "fmax", "at_most", "at_least", "select", "if_else_zero")
             if name in _STEPWISE or (number in exact and passes_on):
                 exact.update(operands)
         renamed: dict[int, int] = {}

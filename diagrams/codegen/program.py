@@ -10,6 +10,7 @@ from ..tracing.terms import SX
 
 _NAMES = {getattr(ca, name): name[3:].lower() for name in dir(ca) if name.startswith("OP_")}
 _NAMES |= {OP_TABLE: "table", OP_NOISE: "noise", ca.OP_CONSTPOW: "pow"}
+_LIMITS = {"fmin": "at_most", "fmax": "at_least"}
 
 
 class Operation(NamedTuple):
@@ -62,7 +63,15 @@ class Program:
             name, operands = "atan2", (*operands, self.constant(1.0))
         elif name == "add" and (choice := self._as_choice(*operands) or self._as_choice(*operands[::-1])):
             name, operands = "select", choice
+        elif name in _LIMITS and any(map(self._is_never_nan, operands)):
+            name, operands = _LIMITS[name], tuple(sorted(operands, key=self._is_never_nan))
         return self.add(Operation(name, operands))
+
+    def _is_never_nan(self, number: int) -> bool:
+        name, operands, value = self.operations[number]
+        if name == "neg":
+            return self._is_never_nan(operands[0])
+        return (name == "const" and value != "nan") or (name == "input" and value[0] is Region.PARAMETER)
 
     def _as_choice(self, first: int, second: int) -> tuple[int, ...] | None:
         """CasADi writes `c ? a : b` as `(c ? a : 0) + (!c ? b : 0)`."""

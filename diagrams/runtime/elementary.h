@@ -12,14 +12,19 @@
 #define BT_POLY2(z, a, b) ((a) + (z) * (b))
 #define BT_POLY4(z, z2, a, b, c, d) (BT_POLY2(z, a, b) + (z2) * BT_POLY2(z, c, d))
 
-/* exp(x) / 2^k, with k in the low bits of `rounded`. */
-BT_INLINE v4 bt_exp_fraction(v4 x, v4 rounded) {
-    v4 k = rounded - BT_ROUNDER, r = x - k * 0x1.62e42fefa4p-1 + k * 0x1.8432a1b0e2634p-43;
+/* exp(r) for |r| up to ln(2)/2. */
+BT_INLINE v4 bt_exp_small(v4 r) {
     v4 r2 = r * r, r4 = r2 * r2;
     v4 low = BT_POLY4(r, r2, 0.5000000000000001, 0.16666666666666669, 0.04166666666662413, 0.008333333333330062);
     v4 high = BT_POLY4(r, r2, 0.0013888888917213717, 0.00019841269863053618, 2.4801521295954376e-05, 2.7557268459997064e-06) +
               r4 * BT_POLY2(r, 2.7620088445409746e-07, 2.510038549551032e-08);
-    return 1 + ((r + r2 * low) + (r2 * r4) * high);
+    return ((1 + r) + r2 * low) + (r2 * r4) * high;
+}
+
+/* exp(x) / 2^k, with k in the low bits of `rounded`. */
+BT_INLINE v4 bt_exp_fraction(v4 x, v4 rounded) {
+    v4 k = rounded - BT_ROUNDER;
+    return bt_exp_small(x - k * 0x1.62e42fefa4p-1 + k * 0x1.8432a1b0e2634p-43);
 }
 
 BT_INLINE v4 bt_exp_normal(v4 x) {
@@ -36,6 +41,7 @@ BT_APART v4 bt_exp_extreme(v4 x) {
 }
 
 BT_INLINE v4 bt_exp4(v4 x) {
+    if (BT_EVERY(BT_ABS(x) < 0.3465)) return bt_exp_small(x); /* signals move smoothly, so this is foreseen */
     return __builtin_expect(BT_EVERY(BT_ABS(x) < 707), 1) ? bt_exp_normal(x) : bt_exp_extreme(x);
 }
 

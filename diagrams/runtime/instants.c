@@ -56,8 +56,9 @@ static Status call_foreign(Run *r, int64_t i, Phase phase, int *stale) {
     if (*stale) TRY(evaluate(r, m->foreign_inputs, r->now.t, r->x, r->out));
     *stale = phase != PHASE_LATCH;
     double *outputs = r->v + m->at_memory + slot->outputs;
-    int failed = r->foreign[i].call(r->foreign[i].context, phase, r->now.t, r->out + slot->inputs, outputs);
-    return failed ? blame(r, BT_FOREIGN, i) : BT_OK;
+    int answer = r->foreign[i].call(r->foreign[i].context, phase, r->now.t, r->out + slot->inputs, outputs);
+    r->now.finished |= answer == ANSWER_FINISH;
+    return answer == ANSWER_OK || answer == ANSWER_FINISH ? BT_OK : blame(r, BT_FOREIGN, i);
 }
 
 static Status run_foreigners(Run *r, Phase phase) {
@@ -108,10 +109,14 @@ static Status initialise(Run *r) {
     call(r, m->prepare, r->now.t, r->x, r->out);
     TRY(start_delays(r));
     for (int64_t pass = 0;; pass++) {
+        double *memory = r->v + m->at_memory, *earlier = r->before + m->states + (m->at_memory - m->at_count);
+        copy(earlier, memory, m->memories);
         if (pass > 0) TRY(run_foreigners(r, PHASE_INITIAL));
+        int foreigners_settled = !m->foreigners || (pass > 0 && !memcmp(earlier, memory, (size_t)m->memories * 8));
         evaluate(r, m->start, r->now.t, r->x, r->out);
         int64_t changed = adopt(r);
-        if (changed < 0 && (pass > 0 || !m->foreigners)) break;
+        /* Foreign outputs that feed each other with no state between need not settle: each is then a sample late. */
+        if (changed < 0 && (foreigners_settled || pass > m->start_passes)) break;
         if (pass > m->start_passes) return blame(r, BT_UNSETTLED, changed);
     }
     copy(r->v + m->at_count, r->before + m->states, 2 * m->timers); /* the first instant fires them anew */

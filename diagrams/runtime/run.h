@@ -23,6 +23,8 @@ typedef enum {
 
 typedef enum { PHASE_INITIAL, PHASE_OUTPUT, PHASE_LATCH } Phase;
 
+typedef enum { ANSWER_OK, ANSWER_FAILED, ANSWER_FINISH } Answer;
+
 typedef struct {
     int (*call)(void *context, int phase, double t, const double *inputs, double *outputs);
     void *context;

@@ -50,7 +50,7 @@ class Run:
         self.now = now = self.c.now
         self._held: dict[str, Any] = {}
         self._history = np.zeros(0)
-        self._budget = max(1, 10**6 // (kernel.source.operations + 100))
+        self._budget = 1 if self.system.foreigners else max(1, 10**6 // (kernel.source.operations + 100))
 
         nonstiff, stiff = SOLVERS[options.solver]
         self._point("nonstiff", nonstiff and nonstiff.packed)
