@@ -87,3 +87,8 @@ def kernel_call(name: str, operands: Sequence[str], inline: bool) -> str:
 def gathered(lanes: Sequence[str]) -> str:
     """A vector of four doubles."""
     return f"((v4){{{', '.join(lanes)}}})"
+
+
+def function(head: str, statements: Sequence[str]) -> str:
+    """The definition of a function."""
+    return head + " {\n" + "".join(f"    {statement}\n" for statement in statements) + "}\n"

@@ -1,18 +1,18 @@
 """A program's results as C functions, each in the form that suits its size and how often it runs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-from .expressions import WIDTH
+from .expressions import WIDTH, function
 from .layout import Layout
 from .looped import LoopCases, Looped
 from .straight import Lanes, OneRun
+from .stride import stride_source
 
 MOST_STRAIGHT = 3000
 """Operations in the largest straight-line function. Compile time grows faster than size."""
 
 _MOST_STRIDE_STATES = 64  # as far as BT_EACH unrolls
-_POINTS = 64  # the times in a stride: 2·BT_STRIDE
 
 
 class Functions:
@@ -24,7 +24,7 @@ class Functions:
         self.has_loops = False
         self._texts: list[str] = []
         self._cases = LoopCases(f"{prefix}_loops")
-        self._real = "v4" if layout.lanes > 1 else "double"
+        self._value = "v4" if layout.lanes > 1 else "double"
 
     def source(self) -> str:
         """The C for all the functions."""
@@ -48,20 +48,17 @@ class Functions:
         numbers = layout.program.needed(results, layout.is_leaf)
         is_straight = layout.lanes > 1 or len(numbers) + len(results) <= MOST_STRAIGHT
         if is_straight:
-            lines = self._straight(layout, results, {}, inline=False, scalars=scalars)
+            lines = _straight(layout, results, scalars)
         else:
             looped = Looped(layout, numbers, results, self._cases)
             self.workspace, self.has_loops = max(self.workspace, looped.workspace + WIDTH), True
             lines = looped.statements(self._work)
-        self._define(
+        head = (
             f"{'BT_ONCE' if once else 'static'} void {name}"
-            "(double t, const double *states, double *v, const double *tables, double *results)",
-            [
-                f"const {self._real} *x = (const {self._real} *)states;",
-                f"{self._real} *out = ({self._real} *)({to});",
-                *lines,
-            ],
+            "(double t, const double *states, double *v, const double *tables, double *results)"
         )
+        casts = [f"const {self._value} *x = (const void *)states;", f"{self._value} *out = (void *)({to});"]
+        self._texts.append(function(head, casts + lines))
         return is_straight
 
     def add_rates(self, results: Sequence[int], may_stride: bool) -> bool:
@@ -73,41 +70,17 @@ class Functions:
             self.add("model_rates", results, scalars=1) and may_stride and 0 < states <= _MOST_STRIDE_STATES
         ):
             return False
-        times, sound = ("v4", "(test)") if layout.lanes == 1 else ("double", "BT_EVERY(test)")
-        self._texts.append(f"typedef {self._real} Value;\ntypedef {times} Times;\n")
-
-        terms = layout.hoisting.timed_terms(results)
-        timed = Lanes(layout, terms, {}, inline=True)
-        self._define(
-            "BT_INLINE void model_timed(Times t, const double *v, const double *tables, Value *out)",
-            timed.lines
-            + [f"*(v4 *)(out + {i * _POINTS}) = {value};" for i, value in enumerate(timed.values)],
-        )
-        given = {number: f"timed[{i * _POINTS}]" for i, number in enumerate(terms)}
-        self._define(
-            "BT_INLINE void model_body"
-            "(double t, const Value *x, const double *v, const double *tables, const Value *timed, Value *out)",
-            self._straight(layout, results, given, inline=True, scalars=0),
-        )
-        self._texts.append(
-            f'#define BT_STATES {states}\n#define BT_SOUND(test) {sound}\n#include "stride.h"\n'
-        )
-        self.workspace = max(self.workspace, len(terms) * _POINTS * layout.lanes)
+        text, workspace = stride_source(layout, results)
+        self._texts.append(text)
+        self.workspace = max(self.workspace, workspace)
         return True
 
-    def _straight(
-        self, layout: Layout, results: Sequence[int], given: Mapping[int, str], inline: bool, scalars: int
-    ) -> list[str]:
-        writer = (Lanes if layout.lanes > 1 else OneRun)(layout, results, given, inline)
-        wide = len(results) - (scalars if layout.lanes > 1 else 0)
-        return [
-            *writer.lines,
-            *(f"out[{i}] = {value};" for i, value in enumerate(writer.values[:wide])),
-            *(
-                f"results[{wide * WIDTH + i}] = bt_least_lane({v});"
-                for i, v in enumerate(writer.values[wide:])
-            ),
-        ]
 
-    def _define(self, head: str, lines: list[str]) -> None:
-        self._texts.append(head + " {\n" + "".join(f"    {line}\n" for line in lines) + "}\n")
+def _straight(layout: Layout, results: Sequence[int], scalars: int) -> list[str]:
+    writer = (Lanes if layout.lanes > 1 else OneRun)(layout, results, {}, inline=False)
+    wide = len(results) - (scalars if layout.lanes > 1 else 0)
+    return [
+        *writer.lines,
+        *(f"out[{i}] = {value};" for i, value in enumerate(writer.values[:wide])),
+        *(f"results[{wide * WIDTH + i}] = bt_least_lane({v});" for i, v in enumerate(writer.values[wide:])),
+    ]

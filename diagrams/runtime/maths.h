@@ -7,8 +7,8 @@
 #include "elementary.h"
 
 /* These pass a NaN on, as NumPy does. C's fmin and fmax hide it. */
-#define bt_min(a, b) (((a) < (b)) | ((a) != (a)) ? (a) : (b))
-#define bt_max(a, b) (((a) > (b)) | ((a) != (a)) ? (a) : (b))
+#define bt_min(a, b) ((((a) < (b)) | ((a) != (a))) ? (a) : (b))
+#define bt_max(a, b) ((((a) > (b)) | ((a) != (a))) ? (a) : (b))
 /* One instruction each, for a `limit` that is known not to be NaN. */
 #define bt_at_most(a, limit) ((limit) < (a) ? (limit) : (a))
 #define bt_at_least(a, limit) ((limit) > (a) ? (limit) : (a))

@@ -1,0 +1,1 @@
+"""The same work in other tools. Each module has `single(problem)`, which returns the run to time."""
