@@ -45,9 +45,8 @@ def run_all(scenario: str) -> dict[str, Result]:
     return {name: simulate(path_following(scenario, "markov", name), STOP, interval=0.02) for name in NAMES}
 
 
-def draw_hulls(axes: Axes, run: Result) -> None:
+def draw_hulls(axes: Axes, run: Result, length: float) -> None:
     """The vessel's place and heading every 25 s, much enlarged."""
-    length = 0.1 * np.ptp(run["x"])
     for i in np.searchsorted(run.time, np.arange(0, STOP, 25)):
         outline = run["x"][i] + 1j * run["y"][i] + length * HULL * np.exp(1j * run["psi"][i])
         axes.fill(outline.imag, outline.real, facecolor=COLOURS["cndsc"], edgecolor="white", lw=0.8, zorder=4)
@@ -73,7 +72,7 @@ def draw_tracks(path: Path, title: str, runs: dict[str, Result]) -> None:
             [["all", "approach"], ["all", "cross_track"], ["all", "e_z"]], height_ratios=[1.7, 1, 1]
         )
         draw_track(views["all"], runs)
-        draw_hulls(views["all"], runs["cndsc"])
+        draw_hulls(views["all"], runs["cndsc"], length=16)
         views["all"].set(adjustable="datalim")
         draw_track(views["approach"], runs)
         views["approach"].set(xlim=(-8, 16), ylim=(-17, 28), aspect="auto")
@@ -120,7 +119,7 @@ def draw_cover(path: Path, runs: dict[str, Result]) -> None:
     with figure(path, "", (7.2, 3.3)) as page:
         track, errors = page.subplots(1, 2, width_ratios=[1, 1.25])
         draw_track(track, {"cndsc": runs["cndsc"]})
-        draw_hulls(track, runs["cndsc"])
+        draw_hulls(track, runs["cndsc"], length=25)
         track.set(facecolor="#e3f1fa", adjustable="datalim", ymargin=0.07)
         track.grid(color="white", alpha=1)
         draw_settled(errors, {name: runs[name] for name in ("cndsc", "eso")}, "cross_track")
@@ -146,14 +145,14 @@ def burden(name: str) -> dict[str, Any]:
 
 def main() -> None:
     folder = output_folder(__doc__, "figures/path-following")
-    curve = run_all("case2")
-    draw_tracks(folder / "figure-03.png", "Figure 3. A line, then a circle", run_all("case1"))
+    circle, curve = run_all("case1"), run_all("case2")
+    draw_tracks(folder / "figure-03.png", "Figure 3. A line, then a circle", circle)
     draw_tracks(folder / "figure-04.png", "Figure 4. With 30% more damping from 100 s", run_all("case1p"))
     draw_tracks(folder / "figure-05.png", "Figure 5. An S-curve", curve)
     for number, (subject, lines) in enumerate(time_histories(curve).items(), start=6):
         title = f"Figure {number}. {subject} on the S-curve"
         draw_signals(folder / f"figure-{number:02}.png", title, curve["cndsc"].time, APPROACH, lines)
-    draw_cover(folder / "track.png", curve)
+    draw_cover(folder / "track.png", circle)
 
     print_table("Table 1. Computing burden", [burden("ndsc"), burden("cndsc")])
     rows = [

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from paper_reports import REFERENCE, compared, draw_signals, measure, output_folder, print_table
 
-from diagrams import Metric, Result, controllers, peak, rms, settling_time, simulate, total_variation
+from diagrams import Metric, controllers, peak, rms, settling_time, simulate, total_variation
 from diagrams.scenarios import steering
 
 STOP, SETTLED, TRANSIENT = 30, 5, 2

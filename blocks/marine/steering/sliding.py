@@ -11,7 +11,7 @@ from ...variables import Input, Output, Parameter, Period
 
 def short_way(angle: Any) -> Any:
     """The angle, less the nearest whole number of turns."""
-    return angle - 2 * np.pi * np.rint(angle * (0.5 / np.pi))
+    return angle - 2 * np.pi * np.floor(angle * (0.5 / np.pi) + 0.5)
 
 
 class SineHeading(Block):
