@@ -124,7 +124,7 @@ class Block(metaclass=_FreezesAfterInit):
 
     def shape_of(self, name: str) -> Shape:
         """The shape of a parameter's value, or of a state's initial value."""
-        return np.shape(_plain(self._settings[self.initial_parameter(name) or name]))
+        return tuple(np.shape(_plain(self._settings[self.initial_parameter(name) or name])))
 
     def unit_of(self, name: str) -> str | None:
         """The unit that a variable is declared in, itself or through `like`."""

@@ -74,6 +74,10 @@ class ForeignBlock(Block):
         """The inputs on which an output depends at the same tick."""
         return self.variables_of(Input)
 
+    def is_thread_safe(self) -> bool:
+        """Whether sessions of this block may run side by side."""
+        return False
+
     def open(self, path: str, values: Mapping[str, Array], start: float) -> Session:
         """Begin a run at time `start`. `values` has each parameter, and zeros in the shape of each port."""
         raise NotImplementedError

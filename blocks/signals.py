@@ -105,6 +105,10 @@ class Signals(Assignments):
         """Standard normal numbers, new at each tick of a sampled block. Zeros in `evaluate`."""
         return np.zeros(shape)[()]
 
+    def random(self, shape: int | Shape = ()) -> Any:
+        """Standard normal numbers that the seed fixes for a whole run. Zeros in `evaluate`."""
+        return np.zeros(shape)[()]
+
 
 def assigned(assignments: Assignments) -> dict[str, Any]:
     """What the equations have set."""

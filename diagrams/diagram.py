@@ -2,15 +2,19 @@
 
 import copy
 import dataclasses
+import os
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import networkx as nx
 
-from blocks import Block, Input, Output, Parameter, WiringError
+from blocks import Block, BlocktackleError, Input, Output, Parameter, WiringError
 from blocks.errors import unknown_name
 from blocks.formulas import Formula, Reference
 from blocks.variables import Variable
+
+if TYPE_CHECKING:
+    from .views.drawing import Drawing
 
 
 @dataclass(frozen=True)
@@ -156,6 +160,18 @@ class Diagram(Block):
         from .simulation.stepping import evaluate_diagram
 
         return evaluate_diagram(self, t, values)
+
+    def draw(self, path: str | os.PathLike[str] | None = None, **options: Any) -> "Drawing":
+        """A picture of the diagram, written to `path` (SVG, PNG or PDF) if given."""
+        from .views.drawing import draw
+
+        return draw(self, path, **options)
+
+    def _repr_svg_(self) -> str | None:
+        try:
+            return self.draw().svg()
+        except BlocktackleError:  # too large to draw; Jupyter then shows the text
+            return None
 
     def snapshot(self) -> Self:
         """An unchangeable copy, which stays the same object for as long as this diagram is unchanged."""

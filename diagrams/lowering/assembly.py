@@ -7,6 +7,7 @@ elements picked by index, for all its placements at once, so that building takes
 import hashlib
 from collections import defaultdict
 from collections.abc import Hashable
+from functools import partial
 from typing import Any
 
 import casadi as ca
@@ -17,14 +18,17 @@ from blocks import Block, Input, Output, Parameter, State, WiringError, units
 from blocks.foreign import ForeignBlock
 
 from ..diagram import Diagram
+from ..digital import Sampled
 from ..tracing.arrays import objects, traced
 from ..tracing.ledger import Ledger, Region, Role, Tables, current
 from ..tracing.terms import SX, Term, expression
-from ..tracing.trace import Indices, Piece, Trace, trace_block
+from ..tracing.trace import Indices, Piece, PortType, Trace, Tracer, trace_block
+from ..tracing.tracers import EquationsTracer, ForeignTracer
 from .hierarchy import Node, flatten
 from .ordering import order_outputs
 from .parameters import Parameters, Slot
 from .port_types import settle_types
+from .sampling import SampledTracer
 from .system import Foreign, System
 
 _SHARED = (Region.TIME, Region.SEED, Region.INSTANT)
@@ -40,11 +44,13 @@ def lower(root: Block) -> System:
 
 
 class _Assembly:
-    def __init__(self, root: Block) -> None:
+    def __init__(
+        self, root: Block, types: dict[str, PortType] | None = None, tables: Tables | None = None
+    ) -> None:
         self.hierarchy = flatten(root)
-        self.types = settle_types(self.hierarchy)
+        self.types = types or settle_types(self.hierarchy)
         self.parameters = Parameters(self.hierarchy, self.types)
-        self.tables = Tables()
+        self.tables = tables or Tables()
         self.placements = self._trace_leaves()
         self.traces = {node: trace for trace, nodes in self.placements for node in nodes}
         self.graph = self._feedthrough_graph()
@@ -121,11 +127,18 @@ class _Assembly:
         for node in self.hierarchy.leaves:
             types = tuple((name, self.types[node.key(name)]) for name in node.block.variables)
             alike[_fingerprint(node.block), types].append(node)
-        placements = []
-        for node, *twins in alike.values():
-            own_types = {name: self.types[node.key(name)] for name in node.block.variables}
-            placements.append((trace_block(node.block, own_types, self.tables, node.label), [node, *twins]))
-        return placements
+        return [
+            (trace_block(partial(self._tracer, nodes[0]), self.tables, nodes[0].label), nodes)
+            for nodes in alike.values()
+        ]
+
+    def _tracer(self, node: Node) -> Tracer:
+        block = node.block
+        types = {name: self.types[node.key(name)] for name in block.variables}
+        if not isinstance(block, Sampled):
+            return (ForeignTracer if isinstance(block, ForeignBlock) else EquationsTracer)(block, types)
+        types |= {path: self.types[node.key(path)] for path in flatten(block.continuous).variables}
+        return SampledTracer(block, types, _Assembly(block.continuous, types, self.tables).system())
 
     def _feedthrough_graph(self) -> Any:
         graph = nx.DiGraph()
@@ -258,7 +271,7 @@ class _Assembly:
         boundary = [
             key
             for key, (node, variable) in self.hierarchy.variables.items()
-            if isinstance(node.block, Diagram) and not isinstance(variable, Parameter)
+            if isinstance(node.block, Diagram) and key not in slots and not isinstance(variable, Parameter)
         ]
         slots |= self._lay_out(boundary, results[Role.SIGNAL].numel())
         wires = [i for key in boundary for i in self._span(self.value_at, self.hierarchy.driver(key))]
@@ -272,7 +285,7 @@ class _Assembly:
             node.key(name): Slot(self.first[node][region] + start, self.types[node.key(name)], variable)
             for node, trace in self.traces.items()
             for (name, place), start in trace.places.items()
-            if place is region and isinstance(variable := node.block.variables[name], State)
+            if place is region and isinstance(variable := self.hierarchy.variables[node.key(name)][1], State)
         }
 
 

@@ -7,6 +7,7 @@ from blocks.errors import listed
 from blocks.variables import Variable
 
 from ..diagram import Diagram
+from ..digital import Sampled
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +21,11 @@ class Node:
     def key(self, name: str) -> str:
         """The path of one of its variables or blocks."""
         return f"{self.path}.{name}" if self.path else name
+
+    @property
+    def is_enclosed(self) -> bool:
+        """Whether it is inside a block that `sampled` made."""
+        return self.parent is not None and (isinstance(self.parent.block, Sampled) or self.parent.is_enclosed)
 
     @property
     def label(self) -> str:
@@ -37,13 +43,16 @@ class Hierarchy:
 
     @property
     def leaves(self) -> list[Node]:
-        """The blocks that are not diagrams."""
-        return [node for node in self.nodes if not isinstance(node.block, Diagram)]
+        """The blocks that are not diagrams. One that `sampled` made stands for all that is inside it."""
+        return [node for node in self.nodes if not isinstance(node.block, Diagram) and not node.is_enclosed]
 
     def driver(self, port: str) -> str:
         """The block's output, or the root's input, that feeds a port through any diagram boundaries."""
         passed: dict[str, None] = {}
         while port in self.wires:
+            node, variable = self.variables[port]
+            if isinstance(node.block, Sampled) and isinstance(variable, Output):
+                break
             if port in passed:
                 raise WiringError(f"The ports {listed(passed)} are wired in a ring that no block drives.")
             passed[port] = None
@@ -63,7 +72,8 @@ def flatten(root: Block) -> Hierarchy:
             if node.key(name) in hierarchy.variables:
                 raise WiringError(f"Two variables have the path {node.key(name)!r}. Rename one of them.")
             hierarchy.variables[node.key(name)] = node, variable
-        if not isinstance(diagram := node.block, Diagram):
+        diagram = node.block.continuous if isinstance(node.block, Sampled) else node.block
+        if not isinstance(diagram, Diagram):
             continue
         children = {name: Node(node.key(name), block, node) for name, block in sorted(diagram.blocks.items())}
         owners: dict[str | None, Node] = {None: node}

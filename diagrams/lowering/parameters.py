@@ -44,6 +44,7 @@ class Parameters:
     def __init__(self, hierarchy: Hierarchy, types: Mapping[str, PortType]) -> None:
         self.slots: dict[str, Slot] = {}
         self.bound: dict[str, tuple[Node, Formula]] = {}
+        self.withdrawn: list[str] = []
         self._aliases: dict[str, str] = {}
         self._refusals: dict[str, str] = {}
         self._variables = hierarchy.variables
@@ -68,6 +69,7 @@ class Parameters:
 
     def withdraw(self, key: str) -> None:
         """Refuse to set an initial state that its block's equations work out."""
+        self.withdrawn.append(key)
         self.slots.pop(key, None)
         self._aliases.pop(key, None)
         self._refusals[key] = "starts where its block's equations put it"

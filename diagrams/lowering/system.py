@@ -10,8 +10,7 @@ import numpy as np
 from blocks import Parameter
 from blocks.variables import Array
 
-from ..tracing.ledger import Region, Role
-from ..tracing.signals import Event
+from ..tracing.ledger import Event, Region, Role
 from ..tracing.terms import SX
 from .hierarchy import Hierarchy, Node
 from .parameters import Parameters, Slot

@@ -72,7 +72,7 @@ def record_run(
 
     def recorded(rows: int) -> Result:
         statistics = Statistics(run.now.steps, run.now.rejected, run.now.stiff_steps)
-        return Result(times[:rows], values[:rows], recording.columns, statistics)
+        return Result(times[:rows], values[:rows], recording.columns, statistics, run.system)
 
     try:
         run.advance(stop, on_pause)

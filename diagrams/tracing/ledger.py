@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from contextvars import ContextVar
-from enum import Enum, auto
+from enum import Enum, IntEnum, auto
 from typing import Any
 
 import casadi as ca
@@ -51,6 +51,14 @@ class Role(Enum):
     RESIDUAL = auto()  # UNKNOWN: zero where the loops are solved
 
 
+class Event(IntEnum):
+    """The kinds of state event. The runtime has the same numbers."""
+
+    RESET = 0
+    SWITCH = 1
+    FINISH = 2
+
+
 # CasADi has no table look-up and no noise. Two operations that tracing never otherwise uses stand for
 # them. Their first operand is a floor, so the derivative is zero and the dependency is kept. Their
 # second is a symbol, so CasADi never evaluates them.
@@ -85,27 +93,58 @@ class Ledger:
         self.tables = tables
         self.symbols: dict[Region, list[SX]] = defaultdict(list)
         self.results: dict[Role, list[SX]] = defaultdict(list)
+        self._regions: dict[int, Region] = {}
         self.time, self.seed, self.instant = (self.new(r) for r in (Region.TIME, Region.SEED, Region.INSTANT))
+        self.is_sampled = False
         self.reads_time = False
         self.switches = False  # whether it compares or rounds a signal, and so may cause chatter
-        self.constants: set[int] = set()
+        self._draws = 0
         self.timers: dict[Any, SX] = {}
+        self.events: list[Event] = []
+        self.messages: list[str] = []
+        self._memory: dict[int, tuple[SX, SX]] = {}
 
     def new(self, region: Region) -> SX:
         """A fresh symbol."""
         symbol = ca.SX.sym(region.name)
         self.symbols[region].append(symbol)
-        if region is Region.PARAMETER:
-            self.constants.add(symbol.element_hash())
+        self._regions[symbol.element_hash()] = region
         return symbol
 
     def add(self, role: Role, value: Any) -> None:
         """Give the next result of a role."""
         self.results[role].append(value if isinstance(value, ca.SX) else expression(value))
 
+    def require(self, met: SX, message: str) -> None:
+        """Give the next requirement."""
+        self.add(Role.CHECK, met)
+        self.messages.append(message)
+
+    def remember(self, symbol: SX, start: SX, after: SX) -> None:
+        """Give a symbol of MEMORY its initial value, and its value after an instant."""
+        self._memory[symbol.element_hash()] = start, after
+
+    def close(self) -> None:
+        """Write what was remembered, in the order of its symbols."""
+        for symbol in self.symbols[Region.MEMORY]:
+            start, after = self._memory[symbol.element_hash()]
+            self.add(Role.MEMORY_START, start)
+            self.add(Role.MEMORY_AFTER, after)
+
+    def regions_in(self, sx: SX) -> set[Region]:
+        """The kinds of symbol in an expression, but for those that are constant through a run."""
+        found = {self._regions[symbol.element_hash()] for symbol in ca.symvar(sx)}
+        return found - {Region.PARAMETER, Region.SEED, Region.STREAM}
+
     def is_constant(self, sx: SX) -> bool:
-        """Whether an expression depends on nothing but parameters."""
-        return all(symbol.element_hash() in self.constants for symbol in ca.symvar(sx))
+        """Whether an expression depends on nothing but parameters and the seed."""
+        return not self.regions_in(sx)
+
+    def draw(self) -> SX:
+        """A new standard normal number, which depends only on the seed and the block's path."""
+        stream = (self.symbols[Region.STREAM] or [self.new(Region.STREAM)])[0]
+        self._draws += 1
+        return ca.SX.binary(OP_NOISE, ca.floor(stream + (self._draws - 1)), self.seed)
 
     def look_up(self, table: Array, index: Any) -> Term:
         """`table[index]` for a whole number, held within the table so that C never reads outside it."""

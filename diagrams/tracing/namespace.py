@@ -1,16 +1,22 @@
 """The `np` that equations see while they are traced.
 
 NumPy does not hand `np.array([a, b])` or `np.zeros(2)` to the types of their arguments. So a copy of
-`equations` runs with its module's `np` replaced by one whose new arrays can hold signals. The real
-module and the real NumPy are left alone.
+`equations` runs with NumPy replaced by a stand-in whose new arrays can hold signals, and so do the
+helpers that it reaches. The real modules and the real NumPy are left alone.
 """
 
+import builtins
+import copy
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
-from types import FunctionType, MethodType, ModuleType
+from types import CellType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
+
+from blocks import Block, BlockError
 
 from . import functions  # noqa: F401  (fills the table of replacements)
 from .arrays import Traced, has_terms, objects, traced
@@ -18,27 +24,64 @@ from .arrays import Traced, has_terms, objects, traced
 _BLANK_ARRAYS = (np.zeros, np.ones, np.empty, np.full, np.eye, np.identity)
 _CONVERSIONS = (np.array, np.asarray, np.asanyarray)
 _DISPATCHED = type(np.concatenate)
+_LIBRARIES = {"numpy", "scipy", "casadi", "pandas", "pint", "diagrams", *sys.stdlib_module_names}
 
 
-class _TracingModule:
-    def __init__(self, module: ModuleType) -> None:
-        self._module = module
+def with_tracing_numpy(value: Any) -> Any:
+    """NumPy as tracing needs it, or a stand-in for a function, module or block that sees it so."""
+    if isinstance(value, ModuleType):
+        if value.__name__ in ("random", "numpy.random"):
+            return _Random(value)
+        is_followed = value in (np, np.linalg) or not _is_library(value.__name__)
+        return _StandIn(value) if is_followed else value
+    if isinstance(value, FunctionType) and not _is_library(value.__globals__.get("__name__")):
+        return _function(value)
+    if isinstance(value, MethodType):
+        return MethodType(with_tracing_numpy(value.__func__), with_tracing_numpy(value.__self__))
+    if isinstance(value, Block):
+        return _block(value)
+    if type(value) is partial:
+        return partial(with_tracing_numpy(value.func), *value.args, **value.keywords)
+    if isinstance(value, np.random.Generator | np.random.RandomState):
+        return _Random(value)
+    if any(value is function for function in _BLANK_ARRAYS):
+        return partial(_blank, value)
+    if any(value is function for function in _CONVERSIONS):
+        return partial(_convert, value)
+    return _Lifted(value) if isinstance(value, np.ufunc | _DISPATCHED) else value
+
+
+@cache
+def _is_library(module: str | None) -> bool:
+    return (module or "").partition(".")[0] in _LIBRARIES
+
+
+class _StandIn:
+    def __init__(self, real: Any) -> None:
+        self._real = real
 
     def __getattr__(self, name: str) -> Any:
-        return _for_tracing(getattr(self._module, name))
+        return with_tracing_numpy(getattr(self._real, name))
 
 
-class _Lifted:
+class _Random(_StandIn):
+    def __getattr__(self, name: str) -> Any:
+        raise BlockError(
+            "Equations run only once, to be compiled, so a random number drawn there would never change. "
+            "Write s.noise() for new numbers at each tick, or s.random() for those of one run. Draw "
+            "constants in the constructor."
+        )
+
+
+class _Lifted(_StandIn):
     """A NumPy function that also finds signals inside lists and plain object arrays."""
 
-    def __init__(self, function: Any) -> None:
-        self._function = function
-
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return traced(self._function(*map(_lift, args), **kwargs))
+        return traced(self._real(*map(_lift, args), **kwargs))
 
     def __getattr__(self, name: str) -> Any:
-        return _Lifted(getattr(self._function, name))
+        member = getattr(self._real, name)
+        return _Lifted(member) if callable(member) else member
 
 
 def _lift(value: Any) -> Any:
@@ -65,41 +108,62 @@ def _convert(function: Callable[..., Any], value: Any, *args: Any, **kwargs: Any
     return array if dtype is None else array.astype(dtype)
 
 
-def _for_tracing(value: Any) -> Any:
-    if value is np or value is np.linalg:
-        return _TracingModule(value)
-    if any(value is function for function in _BLANK_ARRAYS):
-        return partial(_blank, value)
-    if any(value is function for function in _CONVERSIONS):
-        return partial(_convert, value)
-    return _Lifted(value) if isinstance(value, np.ufunc | _DISPATCHED) else value
+def _import(*args: Any, **kwargs: Any) -> Any:
+    return with_tracing_numpy(__import__(*args, **kwargs))
+
+
+def _super(*args: Any) -> Any:
+    caller = sys._getframe(1)
+    names = caller.f_locals
+    return _StandIn(super(*(args or (names["__class__"], names[caller.f_code.co_varnames[0]]))))
+
+
+_BUILTINS = vars(builtins) | {"__import__": _import, "super": _super}
 
 
 class _Globals(dict[str, Any]):
     """A module's names as traced code sees them, found as they are needed."""
 
     def __init__(self, real: dict[str, Any]) -> None:
-        super().__init__({name: value for name, value in real.items() if name.startswith("__")})
+        dunders = {name: real[name] for name in ("__name__", "__package__", "__spec__") if name in real}
+        super().__init__(dunders, __builtins__=_BUILTINS)
         self._real = real
 
     def __missing__(self, name: str) -> Any:
         return with_tracing_numpy(self._real[name])
 
 
-def with_tracing_numpy(value: Any) -> Any:
-    """NumPy as tracing needs it, or a copy of a function that sees it so. Helpers follow in turn."""
-    if isinstance(value, MethodType):
-        return MethodType(with_tracing_numpy(value.__func__), value.__self__)
-    if not isinstance(value, FunctionType) or _is_library(value.__module__):
-        return _for_tracing(value)
-    twin = FunctionType(
-        value.__code__, _Globals(value.__globals__), value.__name__, value.__defaults__, value.__closure__
-    )
-    twin.__kwdefaults__ = value.__kwdefaults__
-    vars(twin).update(vars(value))
+def _function(real: FunctionType) -> Any:
+    """A function that is copied only when it is called, because it may be in its own closure."""
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        closure = tuple(map(_cell, real.__closure__ or ()))
+        twin = FunctionType(real.__code__, _Globals(real.__globals__), None, real.__defaults__, closure)
+        twin.__kwdefaults__ = real.__kwdefaults__
+        return twin(*args, **kwargs)
+
+    vars(call).update(vars(real))
+    return call
+
+
+def _cell(real: CellType) -> CellType:
+    with suppress(ValueError):  # the cell is empty
+        if (value := with_tracing_numpy(real.cell_contents)) is not real.cell_contents:
+            return CellType(value)
+    return real
+
+
+def _block(real: Block) -> Block:
+    """A copy whose methods and attributes are stand-ins."""
+    if vars(real).get("_is_stand_in"):
+        return real
+    twin = copy.copy(real)
+    own = [base for base in reversed(type(real).__mro__) if base not in Block.__mro__]
+    for name, member in {name: member for base in own for name, member in vars(base).items()}.items():
+        if isinstance(member, FunctionType):
+            vars(twin)[name] = MethodType(with_tracing_numpy(member), twin)
+        elif isinstance(member, staticmethod):
+            vars(twin)[name] = with_tracing_numpy(member.__func__)
+    attributes = {name: with_tracing_numpy(value) for name, value in real.__getstate__().items()}
+    vars(twin).update(attributes, _is_stand_in=True)
     return twin
-
-
-@cache
-def _is_library(module: str | None) -> bool:
-    return (module or "").partition(".")[0] in ("numpy", "scipy", "casadi", "diagrams", "functools")

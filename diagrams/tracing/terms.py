@@ -144,7 +144,7 @@ def _is_nan(a: Any) -> Any:
 
 
 def _modulo(a: Any, b: Any) -> Any:
-    rest = np.fmod(a, b)
+    rest: Any = RULES[np.fmod](a, b)
     return select((rest != 0) & ((rest < 0) != (b < 0)), rest + b, rest)
 
 
@@ -204,7 +204,6 @@ RULES: dict[Any, Callable[..., Any]] = {
     np.copysign: binary(ca.OP_COPYSIGN),
     np.heaviside: lambda a, at_zero: select(a > 0, 1.0, select(a < 0, 0.0, select(_is_nan(a), a, at_zero))),
     np.floor: unary(ca.OP_FLOOR),
-    np.ceil: unary(ca.OP_CEIL),
     np.trunc: lambda a: np.copysign(np.floor(abs(a)), a),
     np.rint: _round_to_even,
     np.fmod: binary(ca.OP_FMOD),

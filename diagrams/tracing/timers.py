@@ -12,8 +12,12 @@ import numpy as np
 
 from blocks.variables import Array
 
+from .events import locate
 from .ledger import Region, Role, current
 from .terms import RULES, SX, Term, boolean, compare, expression, select
+
+_FLOOR_ORIGIN = 2.0**44  # a count starts at zero, and a floor may be negative
+_FASTEST_STAIRS = 1e6  # jumps a second; finer ones are only rounding
 
 
 def timer(due: Callable[[SX], SX]) -> tuple[SX, SX]:
@@ -82,11 +86,58 @@ def _scheduled(operation: int, a: Any, b: Any) -> Any:
 
 def _comparison(operation: int) -> Callable[[Any, Any], Any]:
     def rule(a: Any, b: Any) -> Any:
-        scheduled = _scheduled(operation, a, b)
-        current.get().switches |= scheduled is None
-        return compare(operation, a, b) if scheduled is None else scheduled
+        if (scheduled := _scheduled(operation, a, b)) is not None:
+            return scheduled
+        ledger, literal = current.get(), compare(operation, a, b)
+        if ledger.reads_time and ledger.regions_in(literal.sx) == {Region.TIME, Region.COUNT}:
+            difference = expression(a) - expression(b)
+            if _is_smooth(difference):  # such as t % 1 < 0.1, whose pieces each end on a timer
+                return locate(literal)
+        ledger.switches |= not ledger.is_constant(literal.sx)
+        return literal
 
     return rule
+
+
+def _stairs(sx: SX) -> Term | None:
+    """The floor of a straight line in time, as a timer that fires at each of its jumps."""
+    line = _line_in_time(sx)
+    if line is None or (line[1].is_constant() and abs(float(line[1])) > _FASTEST_STAIRS):
+        return None
+    at_zero, slope = line
+    moves, rises = slope != 0, slope > 0
+    rising_start = ca.if_else(rises, at_zero, -at_zero)
+    count, _ = timer(
+        lambda count: ca.if_else(moves, (count - (_FLOOR_ORIGIN - 1) - rising_start) / ca.fabs(slope), np.inf)
+    )
+    level = count - _FLOOR_ORIGIN
+    return Term(ca.if_else(moves, ca.if_else(rises, level, -1 - level), ca.floor(at_zero)))
+
+
+def _floor(a: Any) -> Any:
+    stairs = _stairs(a.sx)
+    current.get().switches |= stairs is None
+    return RULES[np.floor](a) if stairs is None else stairs
+
+
+def _remainder(a: Any, b: Any) -> Any:
+    stairs = _stairs(expression(a) / expression(b))
+    return RULES[np.remainder](a, b) if stairs is None else a - b * stairs
+
+
+def _floor_divide(a: Any, b: Any) -> Any:
+    stairs = _stairs(expression(a) / expression(b))
+    return RULES[np.floor_divide](a, b) if stairs is None else stairs
+
+
+def _fmod(a: Any, b: Any) -> Any:
+    if _line_in_time(expression(a) / expression(b)) is None:
+        return RULES[np.fmod](a, b)
+    return a - b * np.trunc(a / b)
+
+
+def _trunc(a: Any) -> Any:
+    return RULES[np.trunc](a) if _line_in_time(a.sx) is None else np.floor(a) + (a < 0)
 
 
 def _with_corner(extreme: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
@@ -100,6 +151,12 @@ def _with_corner(extreme: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any
 _less, _less_equal = _comparison(ca.OP_LT), _comparison(ca.OP_LE)
 
 TIMED_RULES = RULES | {
+    np.floor: _floor,
+    np.ceil: lambda a: -_floor(-a),
+    np.trunc: _trunc,
+    np.remainder: _remainder,
+    np.floor_divide: _floor_divide,
+    np.fmod: _fmod,
     np.less: _less,
     np.less_equal: _less_equal,
     np.greater: lambda a, b: _less(b, a),
