@@ -36,6 +36,7 @@ class Block(metaclass=_FreezesAfterInit):
     _variables: dict[str, Variable]
     _settings: dict[str, Array | Formula]
     _frozen = False
+    _drivers: Mapping[str, "Block"] = MappingProxyType({})  # sources that a run puts on its model's inputs
 
     def __init_subclass__(cls) -> None:
         own = {name: value for name, value in vars(cls).items() if isinstance(value, Variable)}

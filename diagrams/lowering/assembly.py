@@ -55,7 +55,7 @@ class _Assembly:
         self.traces = {node: trace for trace, nodes in self.placements for node in nodes}
         self.graph = self._feedthrough_graph()
         self.generations, self.torn = order_outputs(self.graph, self._loop_obstacle)
-        self.inputs = self._lay_out(list(root.variables_of(Input)))
+        self.inputs = self._lay_out([name for name in root.variables_of(Input) if name not in root._drivers])
 
         sizes = {region: sum(trace.sizes[region] for trace in self.traces.values()) for region in _PRIVATE}
         sizes |= dict.fromkeys(_SHARED, 1)
@@ -278,7 +278,8 @@ class _Assembly:
         scales = [units.scale(self.types[key].unit) for key in boundary for _ in range(self.types[key].size)]
         if wires:
             results[Role.SIGNAL] = ca.vertcat(results[Role.SIGNAL], pool.nz[wires] / ca.DM(scales))
-        return {key: slots[key] for key in self.hierarchy.variables if key in slots}
+        owners, hidden = self.hierarchy.variables, self.hierarchy.drivers
+        return {key: slots[key] for key in owners if key in slots and owners[key][0] not in hidden}
 
     def _name_states(self, region: Region) -> dict[str, Slot]:
         return {

@@ -40,6 +40,7 @@ class Hierarchy:
     nodes: list[Node] = field(default_factory=list)
     variables: dict[str, tuple[Node, Variable]] = field(default_factory=dict)
     wires: dict[str, str] = field(default_factory=dict)
+    drivers: set[Node] = field(default_factory=set)  # sources on the root's inputs; they are not recorded
 
     @property
     def leaves(self) -> list[Node]:
@@ -63,7 +64,10 @@ class Hierarchy:
 def flatten(root: Block) -> Hierarchy:
     """List a hierarchy in an order that does not depend on the order in which it was built."""
     hierarchy = Hierarchy()
-    pending = [Node("", root, None)]
+    drivers = {name: Node(f"inputs[{name}]", source, None) for name, source in root._drivers.items()}
+    hierarchy.drivers = set(drivers.values())
+    hierarchy.wires = {name: node.key(*node.block.variables_of(Output)) for name, node in drivers.items()}
+    pending = [*drivers.values(), Node("", root, None)]
     unconnected: list[str] = []
     while pending:
         node = pending.pop()

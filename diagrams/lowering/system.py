@@ -74,8 +74,9 @@ class System:
     def fixed_parameters(self) -> frozenset[str]:
         """The parameters that cannot change during a run: those declared so, and those that set its schedule."""
         schedule = ca.vertcat(*(self.results[role] for role in (Role.DUE, Role.DELAY_TIME, Role.DELAY_START)))
-        used = pattern(schedule, self.symbols[Region.PARAMETER]).indices
-        mask = np.isin(np.arange(self.size(Region.PARAMETER)), used)
+        symbols = self.symbols[Region.PARAMETER]
+        used = {symbol.element_hash() for symbol in ca.symvar(schedule)}
+        mask = np.array([symbol.element_hash() in used for symbol in symbols.nonzeros()])
         declared = (
             key for key, (_, v) in self.hierarchy.variables.items() if isinstance(v, Parameter) and v.fixed
         )

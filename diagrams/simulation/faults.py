@@ -82,7 +82,7 @@ def _not_finite(run: "Run", signals: Array) -> str:
     if run.options.step:
         fix += " If the model is stable, the fixed step may be too long."
     for name in [*system.inputs, *system.states, *system.memories, *system.output_order]:
-        values = np.ravel(system.signals[name].read(signals))
+        values = np.ravel(system.signals[name].read(signals) if name in system.signals else 0.0)
         if not np.isfinite(values).all():
             return f"{name!r} became {values[~np.isfinite(values)][0]}. {fix}"
     memory = np.flatnonzero(~np.isfinite(run.region(Region.MEMORY)))

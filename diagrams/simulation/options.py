@@ -83,7 +83,12 @@ class Options:
 
 def sample_count(start: float, stop: float, interval: float) -> int:
     """How many rows `sample_times` gives."""
-    return math.ceil(min((stop - start) / interval * (1 - 1e-12), 1e18)) + 1 if stop > start else 1
+    if stop <= start:
+        return 1
+    span = (stop - start) * (1 - 1e-12) - 4 * math.ulp(
+        max(abs(start), abs(stop))
+    )  # less what rounding may add
+    return max(math.ceil(min(span / interval, 1e18)), 1) + 1
 
 
 def sample_times(start: float, stop: float, interval: float) -> Array:

@@ -115,7 +115,7 @@ def _scalar_rule(ufunc: np.ufunc) -> Callable[..., Any]:
             f"{ufunc.__name__} cannot be used on signals. Write it with NumPy's elementary functions, "
             "tabulate it with np.interp, or call it in a PythonBlock."
         )
-    rule = TIMED_RULES[ufunc]
+    rule: Any = TIMED_RULES[ufunc]
     return lambda *items: rule(*items) if Term in map(type, items) else ufunc(*items)
 
 

@@ -95,7 +95,9 @@ def _interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, perio
     starts = np.concatenate([xp[:1], xp])
     values = np.concatenate([[fp[0] if left is None else left], fp])
     piece = _searchsorted(xp, x, side="right")
-    line = _take(values, piece) + _take(slopes, piece) * (_clip(x, xp[0], xp[-1]) - _take(starts, piece))
+    is_time = isinstance(piece, Term) and piece.sx.is_symbolic()
+    finite = x if is_time else _clip(x, xp[0], xp[-1])  # an infinity times a flat piece would be NaN
+    line = _take(values, piece) + _take(slopes, piece) * (finite - _take(starts, piece))
     return line if right is None else _where(x > xp[-1], right, line)
 
 

@@ -125,7 +125,9 @@ class _Globals(dict[str, Any]):
     """A module's names as traced code sees them, found as they are needed."""
 
     def __init__(self, real: dict[str, Any]) -> None:
-        dunders = {name: real[name] for name in ("__name__", "__package__", "__spec__") if name in real}
+        dunders: dict[str, Any] = {
+            name: real[name] for name in ("__name__", "__package__", "__spec__") if name in real
+        }
         super().__init__(dunders, __builtins__=_BUILTINS)
         self._real = real
 

@@ -136,6 +136,11 @@ def _fmod(a: Any, b: Any) -> Any:
     return a - b * np.trunc(a / b)
 
 
+def _rint(a: Any) -> Any:
+    stairs = _stairs(a.sx + 0.5)
+    return RULES[np.rint](a) if stairs is None else stairs
+
+
 def _trunc(a: Any) -> Any:
     return RULES[np.trunc](a) if _line_in_time(a.sx) is None else np.floor(a) + (a < 0)
 
@@ -154,6 +159,7 @@ TIMED_RULES = RULES | {
     np.floor: _floor,
     np.ceil: lambda a: -_floor(-a),
     np.trunc: _trunc,
+    np.rint: _rint,
     np.remainder: _remainder,
     np.floor_divide: _floor_divide,
     np.fmod: _fmod,
