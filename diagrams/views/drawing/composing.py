@@ -5,10 +5,10 @@ from collections.abc import Callable
 from blocks import Block, Gain, Input, Output, ParameterError, Sum
 
 from ...diagram import Diagram
-from .faces import face_of
+from .faces import face_of, operators_of
 from .layout.columns import End, Signals
 from .layout.sheet import Sheet, lay_out
-from .lettering import Text, kind_lines, name_lines, name_text
+from .lettering import LONGEST_NAME, kind_lines, name_lines, name_text
 from .picture import Address, Picture
 from .symbols import PAD, Box, Circle, Frame, Icon, Symbol, Tag
 
@@ -80,16 +80,14 @@ class Composer:
         name = address[-1]
         inputs, outputs = list(block.variables_of(Input)), list(block.variables_of(Output))
         if isinstance(block, Diagram) and self._is_open(address):
-            heading = Text("".join(line.string for line in name_lines(name, False)), 9, bold=True)
+            heading = name_lines(name, self._symbols, bold=True, length=LONGEST_NAME)[0]
             sheet, tags = self._sheet(block, address, heading.width + 2 * PAD)
             rows = [{port: sheet.rows[tags[port]] for port in side} for side in (inputs, outputs)]
             return Frame(address, rows[0], rows[1], sheet.picture(), sheet.width, heading)
         texts = {port: name_text(port, self._symbols) for port in inputs + outputs}
-        if type(block) is Sum:
-            signs = dict(zip(inputs, block.signs, strict=True))
-            if len(signs) <= 3:
-                return Circle(address, signs, outputs[0], name_lines(name, self._symbols))
-            texts |= {port: Text(sign.replace("-", "−")) for port, sign in signs.items()}
+        if type(block) is Sum and len(inputs) <= 3:
+            return Circle(address, block.signs, outputs[0], name_lines(name, self._symbols))
+        texts |= operators_of(block)
         face = face_of(block, self._symbols)
         if face is not None and len(inputs) <= 1 and set(wired) <= set(outputs[:1]):
             lines = name_lines(name, self._symbols)

@@ -24,7 +24,8 @@ from .picture import Address, Picture
 MOST_PIXELS = 100_000_000
 LONGEST_SIDE = 2**16 - 1
 
-# No date and no version, so that the same diagram gives the same bytes.
+# No random ids, date or version, so that the same diagram gives the same bytes. Hinting would change widths.
+_SETTINGS: Any = {"svg.hashsalt": "blocktackle", "pdf.fonttype": 42, "text.hinting": "no_hinting"}
 _METADATA: dict[str, dict[str, Any]] = {
     "svg": {"Date": None, "Creator": None, "Format": None, "Type": None},
     "png": {"Software": None},
@@ -104,7 +105,7 @@ class Drawing:
 def _own_style() -> AbstractContextManager[None]:
     """matplotlib's defaults in place of the user's settings, but for their choice of font."""
     fonts: Any = mpl.rcParams.find_all(r"^font\.(family|serif|sans-serif|monospace)$")
-    return matplotlib.style.context(["default", {**fonts, "svg.hashsalt": "blocktackle", "pdf.fonttype": 42}])
+    return matplotlib.style.context(["default", fonts, _SETTINGS])
 
 
 def _format_of(path: str | os.PathLike[str]) -> str:

@@ -16,7 +16,9 @@ _GREEK = (
     "psi|omega|Gamma|Delta|Theta|Lambda|Xi|Pi|Sigma|Phi|Psi|Omega"
 )
 _ACCENTS = ("dot", "ddot", "hat", "bar", "tilde")
-_SYMBOL = re.compile(rf"({_GREEK}|[A-Za-z])([0-9]*)((?:_(?:{_GREEK}|ddot|tilde|[A-Za-z0-9]{{1,3}}))*)")
+_SYMBOL = re.compile(
+    rf"(?:(sin|cos|tan)_)?({_GREEK}|[A-Za-z])([0-9]*)((?:_(?:{_GREEK}|ddot|tilde|[A-Za-z0-9]{{1,3}}))*)"
+)
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Text:
     """One line. `string` is matplotlib's mathtext if `maths`, and literal otherwise."""
 
     string: str
-    size: float = 10
+    size: float = 9
     maths: bool = False
     bold: bool = False
     faint: bool = False
@@ -36,48 +38,54 @@ class Text:
 
     @cached_property
     def width(self) -> float:
-        return _width(self.string, self.font, self.maths)
+        return _extent(self.string, self.font, self.maths)[0]
+
+    @property
+    def drop(self) -> float:
+        """How far the baseline is below the middle: half a small letter, or more for tall text."""
+        _, height, descent = _extent(self.string, self.font, self.maths)
+        return max(0.27 * self.size, min(height - descent - 0.58 * self.size, height / 2 - descent))
 
 
-def formula(mathtext: str, size: float = 11) -> Text:
+def formula(mathtext: str, size: float = 10) -> Text:
     """Mathematics that holds nothing of the user's."""
     return Text(f"${mathtext}$", size, maths=True)
 
 
-def name_text(name: str, symbols: bool, size: float = 10) -> Text:
+def name_text(name: str, symbols: bool) -> Text:
     """A name on one line: as a symbol if it reads as one, and otherwise as typed."""
     match = _SYMBOL.fullmatch(name) if symbols and len(name) <= LONGEST_NAME else None
     if match is None:
-        return Text(_printable(name), size - 1)
-    letter, digits, suffixes = match.groups()
+        return Text(_printable(name))
+    function, letter, digits, suffixes = match.groups()
     symbol, subscripts = _letter(letter), [digits] if digits else []
     for suffix in suffixes.split("_")[1:]:
         if suffix in _ACCENTS and symbol.count("{") < 2:
             symbol = rf"\{suffix}{{{symbol}}}"
         else:
             subscripts.append(_letter(suffix))
-    return formula(symbol + (f"_{{{','.join(subscripts)}}}" if subscripts else ""), size)
+    if subscripts:
+        symbol += f"_{{{','.join(subscripts)}}}"
+    return formula(rf"\{function}\,{symbol}" if function else symbol)
 
 
-def name_lines(name: str, symbols: bool, bold: bool = False) -> list[Text]:
-    """A block's name, broken after underscores and at spaces if it is long."""
+def name_lines(name: str, symbols: bool, bold: bool = False, length: int = LINE_LENGTH) -> list[Text]:
+    """A block's name: a symbol, or words on lines of about that length."""
     text = name_text(name, symbols)
     if text.maths:
         return [text]
-    lines = [""]
-    for word in re.split(r"(?<=[_ ])", text.string):
-        if lines[-1] and len(lines[-1] + word) > LINE_LENGTH:
-            lines.append("")
-        lines[-1] += word
-    return [Text(line.rstrip(), 9, bold=bold) for line in lines]
+    words = re.sub(r"(?<=[^\W_])_(?=[^\W_])", " ", text.string) if symbols else text.string
+    return [Text(line, bold=bold) for line in textwrap.wrap(words, length, break_long_words=False) or [words]]
 
 
 def kind_lines(title: str, name: str) -> list[Text]:
     """What a block is, in words, unless its name already says so."""
-    words = re.sub(r"(?<=[a-z0-9])(?=[A-Z][a-z])", " ", _printable(title))
+    words = re.sub(
+        r"(?<=[a-z0-9])[A-Z](?=[a-z])", lambda capital: " " + capital[0].lower(), _printable(title)
+    )
     if re.sub(r"[ _]", "", words).lower() in re.sub(r"[ _]", "", name).lower():
         return []
-    return [Text(line, 7.5, faint=True) for line in textwrap.wrap(words, LINE_LENGTH + 4)]
+    return [Text(line, 7.5, faint=True) for line in textwrap.wrap(words, 22)]
 
 
 def _letter(name: str) -> str:
@@ -105,5 +113,5 @@ def _font(size: float, bold: bool, fallback: str) -> FontProperties:
 
 
 @lru_cache(maxsize=4096)
-def _width(string: str, font: FontProperties, maths: bool) -> float:
-    return float(text_to_path.get_text_width_height_descent(string, font, maths)[0])
+def _extent(string: str, font: FontProperties, maths: bool) -> tuple[float, float, float]:
+    return text_to_path.get_text_width_height_descent(string, font, maths)

@@ -13,13 +13,15 @@ from matplotlib.transforms import Affine2D
 from .picture import Form, Label, Outline, Picture, Point, Stroke, Wire
 
 MARGIN = 6
-INK, FAINT = "#1a1a1a", "#555555"
+WIRE = 0.7
+INK, FAINT, PALE = "#1a1a1a", "#555555", "#f1f5fa"
 _STYLES: dict[Form, dict[str, Any]] = {
     "frame": {"facecolor": "#0000000a", "edgecolor": "#777777", "linewidth": 0.7, "linestyle": (0, (5, 3))},
-    "box": {"facecolor": "#f1f5fa"},
+    "box": {"facecolor": PALE},
     "subsystem": {"facecolor": "#dfe8f4", "linewidth": 1.5},
-    "triangle": {"facecolor": "#f1f5fa"},
-    "circle": {"facecolor": "#f1f5fa"},
+    "triangle": {"facecolor": PALE},
+    "mirrored": {"facecolor": PALE},
+    "circle": {"facecolor": PALE},
     "tag": {"facecolor": "#fbefd5", "edgecolor": "#b79a5b", "linewidth": 0.4},
     "loose": {"facecolor": "white", "edgecolor": "#d01010", "zorder": 2},
 }
@@ -39,16 +41,18 @@ def paint(picture: Picture) -> Figure:
 
     for form, style in _STYLES.items():
         add((_outline(outline) for outline in picture.all(Outline) if outline.form == form), **style)
-    wires = picture.all(Wire)
-    add((Path(mark.points) for mark in [*picture.all(Stroke), *wires]), linewidth=0.7)
-    heads = [_arrowhead(*wire.points[-2:]) for wire in wires if wire.arrow]
+    add((Path(stroke.points) for stroke in picture.all(Stroke)), linewidth=WIRE)
+    add(
+        (Path(run) for runs in picture.runs().values() for run in runs), linewidth=WIRE, capstyle="projecting"
+    )
+    heads = [_arrowhead(*wire.points[-2:]) for wire in picture.all(Wire) if wire.arrow]
     add([*heads, *(_dot(point) for point in picture.junctions())], facecolor=INK, linewidth=0)
     for label in picture.all(Label):
         (x, y), text = label.points[0], label.text
         figure.add_artist(
             Text(
                 x,
-                y + 0.27 * text.size,  # the baseline that puts the middle of lower-case letters on y
+                y + text.drop,
                 text.string,
                 color=FAINT if text.faint else INK,
                 fontproperties=text.font,
@@ -63,8 +67,9 @@ def paint(picture: Picture) -> Figure:
 def _outline(outline: Outline) -> Path:
     (left, top), (right, bottom) = outline.points
     middle = (top + bottom) / 2
-    if outline.form == "triangle":
-        return _polygon([(left, top), (right, middle), (left, bottom)])
+    if outline.form in ("triangle", "mirrored"):
+        back, tip = (left, right) if outline.form == "triangle" else (right, left)
+        return _polygon([(back, top), (tip, middle), (back, bottom)])
     if outline.form in ("circle", "loose"):
         return Path.circle(((left + right) / 2, middle), middle - top)
     if outline.form == "tag":

@@ -1,15 +1,17 @@
 """The marks that a picture is made of. Lengths are in points, and y grows downward."""
 
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Literal, TypeVar
 
 from .lettering import Text
 
-ROW = 14  # ports and horizontal wires lie on multiples of this
+ROW = 15  # ports and horizontal wires lie on multiples of this
 
 Point = tuple[float, float]
 Address = tuple[str, ...]  # the enclosing subsystems, then a block or a port
-Form = Literal["box", "subsystem", "frame", "triangle", "circle", "tag", "loose"]
+# A "triangle" points right and a "mirrored" one left. "loose" is the ring on an input that has no wire.
+Form = Literal["box", "subsystem", "frame", "triangle", "mirrored", "circle", "tag", "loose"]
 
 
 @dataclass(frozen=True)
@@ -74,22 +76,31 @@ class Picture:
         xs, ys = zip(*points or [(0, 0)], strict=True)
         return min(xs), min(ys), max(xs), max(ys)
 
+    def runs(self) -> dict[Address, list[tuple[Point, Point]]]:
+        """Each signal's straight lengths of wire, with those that overlap made one."""
+        runs: dict[Address, list[tuple[Point, Point]]] = {}
+        stretches = {(w.source, min(pair), max(pair)) for w in self.all(Wire) for pair in pairwise(w.points)}
+        for source, start, end in sorted(stretches, key=lambda s: (s[0], _line(s[1], s[2]), s[1])):
+            signal = runs.setdefault(source, [])
+            if signal and _line(*signal[-1]) == _line(start, end) and start <= signal[-1][1]:
+                signal[-1] = signal[-1][0], max(signal[-1][1], end)
+            else:
+                signal.append((start, end))
+        return runs
+
     def junctions(self) -> list[Point]:
-        """Where a signal branches: the points that its wires leave in more than one direction."""
-        stretches: dict[Address, set[tuple[Point, Point]]] = {}
-        for wire in self.all(Wire):
-            stretches.setdefault(wire.source, set()).update(zip(wire.points, wire.points[1:], strict=False))
+        """Where a signal branches: the corners of its wires that lie within one of its runs."""
+        runs = self.runs()
+        corners = {(wire.source, corner) for wire in self.all(Wire) for corner in wire.points[1:-1]}
         return sorted(
             corner
-            for signal in stretches.values()
-            for corner in {start for start, _ in signal}
-            if len({_heading(a, b) for a, b in signal if corner != b and _between(a, corner, b)}) > 1
+            for source, corner in corners
+            if any(
+                a < corner < b and _line(a, corner) == _line(corner, b) == _line(a, b)
+                for a, b in runs[source]
+            )
         )
 
 
-def _heading(start: Point, end: Point) -> tuple[bool, bool]:
-    return start[0] == end[0], start < end
-
-
-def _between(a: Point, point: Point, b: Point) -> bool:
-    return min(a[0], b[0]) <= point[0] <= max(a[0], b[0]) and min(a[1], b[1]) <= point[1] <= max(a[1], b[1])
+def _line(start: Point, end: Point) -> tuple[str, float]:
+    return ("x", start[0]) if start[0] == end[0] else ("y", end[1])

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from .lettering import Text, formula
-from .picture import ROW, Address, Form, Label, Mark, Outline, Picture, Point, Stroke
+from .picture import Address, Form, Label, Mark, Outline, Picture, Point, Stroke
 
 LINE = 10  # from one line of a name to the next
 PAD = 4
@@ -50,6 +50,7 @@ class Symbol:
     stiffness = 0.0  # the cost of a row of height, where a row of wire costs 1
     reorders = True  # whether its ports may change places
     arrows = True  # whether a wire ends here, or runs on
+    mirrored = False  # whether it faces left, as on a feedback path
     align = 0.5  # its place across a wider column
 
     def __init__(self, address: Address, inputs: Sequence[str], outputs: Sequence[str]) -> None:
@@ -62,7 +63,10 @@ class Symbol:
 
     def approach(self, port: str, spot: Spot) -> list[Point]:
         """The last corners of a wire to a port, ending on the outline."""
-        return [(spot.x + self._reach() * (-1 if port in self.inputs else 1), spot.y[port])]
+        return [(spot.x + self._reach() * (-1 if self.on_left(port) else 1), spot.y[port])]
+
+    def on_left(self, port: str) -> bool:
+        return (port in self.inputs) != self.mirrored
 
     def port_address(self, port: str) -> Address:
         return (*self.address, port)
@@ -80,7 +84,7 @@ class Symbol:
 class Box(Symbol):
     """Any block: a heading above named ports. It grows taller where that straightens wires."""
 
-    stiffness = 0.6
+    stiffness = 1.1
 
     def __init__(
         self,
@@ -134,11 +138,16 @@ class Icon(Symbol):
 
     def marks(self, spot: Spot) -> Iterator[Mark]:
         x, y = spot.x, spot.y[Level.TOP]
-        yield self._outline(self.form, x, y - self.above, y + self.above)
+        yield self._outline(
+            "mirrored" if self.mirrored and self.form == "triangle" else self.form,
+            x,
+            y - self.above,
+            y + self.above,
+        )
         yield from _lines(self.name, x, y + self.above + 2)
         if isinstance(self.face, Text):
             shift = (self.body - self.face.width) / 2 - 3 if self.form == "triangle" else 0
-            yield Label(((x - shift, y),), self.face)
+            yield Label(((x + shift if self.mirrored else x - shift, y),), self.face)
         else:
             yield from (Stroke(tuple((x + 11 * u, y - 9 * v) for u, v in line)) for line in self.face)
 
@@ -153,18 +162,18 @@ class Circle(Symbol):
 
     def __init__(self, address: Address, signs: dict[str, str], output: str, name: list[Text]) -> None:
         super().__init__(address, list(signs), [output])
-        self.signs, self.name, self.main = signs, name, self.inputs[0]
+        self.signs, self.name = signs, name
+        self.forward: list[str] = []  # the inputs that are not feedback, once the layout knows
         self.width = _even(max(36, 2 * (_widest(name) + PAD) if len(signs) == 3 else _widest(name)))
         self.above = self.below = self.RADIUS + 7 + LINE * len(name)
 
     def gaps(self, inputs: list[str], outputs: list[str]) -> Iterator[Gap]:
-        main = inputs[1] if len(inputs) == 3 else self.main
+        main = inputs[1] if len(inputs) == 3 else (self.forward or self.inputs)[0]
         yield Gap(main, outputs[0], 0, exact=True)
         yield from (Gap(upper, lower, 2) for upper, lower in pairwise(inputs))
-        # A side that a wire comes in from has its name elsewhere, so that room is free for the wire.
-        spare = int(self.above // ROW)
-        yield Gap(Level.TOP, inputs[0], 0 if inputs[0] == main else -min(spare, 2), exact=True)
-        yield Gap(inputs[-1], Level.BOTTOM, 0 if inputs[-1] == main else -min(spare, 2), exact=True)
+        # Room for the name is kept on both sides. A wire from above or below may use the first row of it.
+        yield Gap(inputs[0], Level.TOP, int(inputs[0] != main), exact=True)
+        yield Gap(Level.BOTTOM, inputs[-1], int(inputs[-1] != main), exact=True)
 
     def approach(self, port: str, spot: Spot) -> list[Point]:
         y, middle = spot.y[port], spot.y[self.outputs[0]]
@@ -198,7 +207,7 @@ class Tag(Symbol):
         self.text, self.framed, self.arrows = text, framed, not framed
         self.align = float(is_input != framed)
         self.width = _even(max(text.width + 2 * PAD, 18))
-        self.above, self.below = (12, 0) if framed else (6, 6)
+        self.above, self.below = (14, 0) if framed else (7, 7)
 
     def approach(self, port: str, spot: Spot) -> list[Point]:
         ((x, y),) = super().approach(port, spot)
@@ -210,8 +219,8 @@ class Tag(Symbol):
     def marks(self, spot: Spot) -> Iterator[Mark]:
         y = spot.y[Level.TOP]
         if not self.framed:
-            yield self._outline("tag", spot.x, y - 6.25, y + 6.25)
-        yield Label(((spot.x, y - 7 if self.framed else y),), self.text)
+            yield self._outline("tag", spot.x, y - 6.75, y + 6.75)
+        yield Label(((spot.x, y - 7.5 if self.framed else y),), self.text)
 
 
 class Frame(Symbol):

@@ -31,13 +31,8 @@ class Channel:
                 self._trunks[fork] = [trunk]
         self._split_cycles()
         trunks = [trunk for trunks in self._trunks.values() for trunk in trunks]
-        self.crossings = _assign_tracks(trunks) if trunks else 0
-        self.crossings += sum(
-            min(spanned) < rows[fork.entry] < max(spanned)
-            for spanned in (trunk.left + trunk.right for trunk in trunks)
-            for fork in forks
-            if fork not in self._trunks and fork.left and fork.right
-        )
+        if trunks:
+            _assign_tracks(trunks)
         self.tracks = max((trunk.track + 1 for trunk in trunks), default=0)
 
     def corners(self, fork: Fork, end: End) -> list[tuple[int, float]]:
@@ -70,8 +65,8 @@ class Channel:
             self._trunks[fork] = [_Trunk(trunk.left, [jog]), _Trunk([jog], trunk.right)]
 
 
-def _assign_tracks(trunks: list[_Trunk]) -> int:
-    """Put the trunks in order from the left, pack them onto tracks, and return how often they cross."""
+def _assign_tracks(trunks: list[_Trunk]) -> None:
+    """Put the trunks in the order from the left that crosses least, and pack them onto tracks."""
     low = np.array([min(trunk.left + trunk.right) for trunk in trunks])
     high = np.array([max(trunk.left + trunk.right) for trunk in trunks])
 
@@ -81,7 +76,6 @@ def _assign_tracks(trunks: list[_Trunk]) -> int:
 
     # cost[a, b] is the number of crossings if a is left of b.
     cost = np.array([through(t.right) for t in trunks]) + np.array([through(t.left) for t in trunks]).T
-    np.fill_diagonal(cost, 0)
     follows = np.zeros(cost.shape, dtype=bool)  # follows[a, b]: b must be right of a
     feeding = {row: a for a, trunk in enumerate(trunks) for row in trunk.left}
     for b, trunk in enumerate(trunks):
@@ -91,11 +85,9 @@ def _assign_tracks(trunks: list[_Trunk]) -> int:
                 follows[(b, a) if row % 1 else (a, b)] = True  # a jog joins its two trunks
     regret = np.maximum(cost - cost.T, 0)
     regrets, blockers = regret.sum(axis=1), follows.sum(axis=0)
-    waiting, tracks, crossings = np.ones(len(trunks), dtype=bool), np.full(len(trunks), -1), 0
+    waiting, tracks = np.ones(len(trunks), dtype=bool), np.full(len(trunks), -1)
     for _ in trunks:
         a = int(np.argmin(np.where(waiting & (blockers == 0), regrets, np.inf)))
         waiting[a] = False
         regrets, blockers = regrets - regret[:, a], blockers - follows[a]
-        crossings += int(cost[a, waiting].sum())
         trunks[a].track = tracks[a] = int(tracks[(low <= high[a]) & (low[a] <= high)].max()) + 1
-    return crossings

@@ -4,7 +4,8 @@ Channel c is the gap on the left of column c. A signal crosses a column only in 
 channel, so it cannot meet a symbol. Feedback is no special case: its lane runs from right to left.
 """
 
-from collections.abc import Iterator
+from bisect import insort
+from collections import defaultdict
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -13,6 +14,7 @@ import networkx as nx
 
 from ..symbols import Circle, Symbol, Tag
 from .differences import Differences
+from .feedback import find_feedback, mirror_feedback_blocks
 
 
 class End(NamedTuple):
@@ -29,7 +31,6 @@ Signals = dict[End, list[End]]  # each source's targets
 class Fork:
     """One signal in one channel: where it comes in, and everything that it touches on each side."""
 
-    source: End
     entry: End
     left: list[End]
     right: list[End]
@@ -61,19 +62,23 @@ class Grid:
         return self.symbols[item] if item < len(self.symbols) else None
 
     def _add_signal(self, source: End, targets: list[End], column: list[int]) -> None:
-        home = column[source.item] + 1
-        stops = sorted({home, *(column[target.item] for target in targets)})
-        lanes: dict[int, End] = {}
+        ends: dict[int, tuple[list[End], list[End]]] = defaultdict(lambda: ([], []))  # by channel and side
+        for end in (source, *targets):
+            on_left = self.symbols[end.item].on_left(end.port)
+            ends[column[end.item] + (not on_left)][on_left].append(end)
+        home, stops = next(iter(ends)), sorted(ends)
         for first, last in pairwise([stops[0], *(stop for stop in stops[1:] if stop >= home)]):
-            lanes |= dict.fromkeys(range(first, last), End(len(self.spans)))
-            if last <= home:
-                self.returns.add(len(self.spans))
+            lane = len(self.spans)
             self.spans.append(range(first, last))
+            if last <= home:
+                self.returns.add(lane)
+            for c in self.spans[lane]:
+                ends[c][1].append(End(lane))
+                ends[c + 1][0].append(End(lane))
         self.forks[source] = []
-        for c in sorted(range(stops[0], stops[-1] + 1), key=lambda c: abs(c - home)):
-            left = [source] * (c == home) + ([lanes[c - 1]] if c - 1 in lanes else [])
-            right = [t for t in targets if column[t.item] == c] + ([lanes[c]] if c in lanes else [])
-            fork = Fork(source, left[0] if c >= home else right[-1], left, right)
+        for c in sorted(ends, key=lambda c: abs(c - home)):
+            left, right = ends[c]
+            fork = Fork(source if c == home else left[-1] if c > home else right[-1], left, right)
             self.channels[c].append(fork)
             self.forks[source].append((c, fork))
 
@@ -83,7 +88,8 @@ def _assign_columns(symbols: list[Symbol], signals: Signals) -> list[int]:
     graph = nx.DiGraph()
     graph.add_nodes_from(range(len(symbols)))
     graph.add_edges_from((source.item, t.item) for source, targets in signals.items() for t in targets)
-    feedback = set(_feedback(graph, symbols))
+    feedback = set(find_feedback(graph, symbols))
+    feedback |= set(mirror_feedback_blocks(graph, symbols, feedback))
     problem = Differences()
     for item, symbol in enumerate(symbols):
         if isinstance(symbol, Tag) and symbol.framed:
@@ -100,37 +106,14 @@ def _assign_columns(symbols: list[Symbol], signals: Signals) -> list[int]:
             if (source.item, target.item) not in feedback:
                 problem.require(source.item, target.item, 1)
                 problem.shorten(source.item, target.item, 0.01)
+                if isinstance(circle := symbols[target.item], Circle):
+                    insort(circle.forward, target.port)
+            elif symbols[source.item].mirrored or symbols[target.item].mirrored:
+                problem.require(target.item, source.item, int(symbols[source.item].mirrored))
             problem.require(target.item, ("to", source), 0)
             problem.require(("from", source), target.item, 0)
     problem.require("first", "last", 1)
     problem.shorten("first", "last", 2)
     solution = problem.solve()
     used = sorted({solution[item] for item in graph})
-    column = [used.index(solution[item]) for item in graph]
-    for item, symbol in enumerate(symbols):
-        if isinstance(symbol, Circle):
-            ahead = [
-                t.port
-                for s, ts in signals.items()
-                for t in ts
-                if t.item == item and column[s.item] < column[item]
-            ]
-            symbol.main = min(ahead, default=symbol.main)
-    return column
-
-
-def _feedback(graph: nx.DiGraph, symbols: list[Symbol]) -> Iterator[tuple[int, int]]:
-    """Edges that open every loop. A loop starts where it is fed from outside, at the first block added."""
-    yield from nx.selfloop_edges(graph)
-    loops = list(nx.strongly_connected_components(graph))
-    while loops:
-        loop = loops.pop()
-        if len(loop) > 1:
-            fed = [item for item in loop if not loop.issuperset(graph.predecessors(item))]
-            start = min(fed or loop, key=lambda item: (not _compares(symbols[item]), item))
-            yield from ((item, start) for item in graph.predecessors(start) if item in loop)
-            loops += nx.strongly_connected_components(graph.subgraph(loop - {start}).copy())
-
-
-def _compares(symbol: Symbol) -> bool:
-    return isinstance(symbol, Circle) and "-" in symbol.signs.values()
+    return [used.index(solution[item]) for item in graph]

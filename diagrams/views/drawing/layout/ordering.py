@@ -7,12 +7,10 @@ import math
 import random
 from dataclasses import dataclass
 
-from .columns import End, Fork, Grid
+from .columns import Grid
+from .tangles import Column, Tangle
 
-MOVES_PER_ITEM = 60
-RETURN_ABOVE_SYMBOL = 0.1  # in crossings: feedback is expected underneath
-
-Column = tuple[int, ...]
+MOVES_PER_ITEM = 100
 
 
 @dataclass(frozen=True)
@@ -22,6 +20,7 @@ class Order:
     columns: list[Column]
     inputs: list[list[str]]
     outputs: list[list[str]]
+    cost: float
 
 
 class Annealer:
@@ -29,7 +28,7 @@ class Annealer:
 
     def __init__(self, grid: Grid) -> None:
         self._grid = grid
-        self._channels = [_Channel(grid, forks) for forks in grid.channels]
+        self._channels = [Tangle(grid, forks) for forks in grid.channels]
         self._links: list[list[int]] = [[] for _ in grid.spans]
         for fork in (fork for forks in grid.channels for fork in forks):
             for end in fork.exits:
@@ -58,12 +57,12 @@ class Annealer:
             for c in {c + side for c in touched if trial[c + 1] != columns[c + 1] for side in (0, 1)}:
                 trial_costs[c] = self._channels[c].cost(trial[c], trial[c + 1])
                 spent += self._channels[c].size
-            warmth = min(1.0, effort / moves / 40) * (1 - progress) + 0.02
+            warmth = min(1.0, effort / moves / 40) * (1 - progress) ** 2 + 0.01
             if sum(trial_costs) - sum(costs) <= -warmth * math.log(1 - chance.random()):
                 heights, columns, costs = trial_heights, trial, trial_costs
                 if sum(costs) < lowest - 1e-9:
                     best, lowest = columns, sum(costs)
-        return self._with_ports(best)
+        return self._with_ports(best, lowest)
 
     def _first_heights(self, chance: random.Random | None) -> list[float]:
         """Symbols as they were added, or at random, then each drawn toward its neighbours; feedback last."""
@@ -92,14 +91,14 @@ class Annealer:
             if links and chance.random() < 0.3
             else self._grid.columns[chance.choice(self._grid.spans[item])]
         )
-        heights[item] = heights[chance.choice(nearby)] + chance.gauss(0, 1)
+        heights[item] = heights[chance.choice(nearby)] + chance.gauss(0, chance.choice((1, 1e-6)))
         most_links = chance.choice((0, 1, 2))
         followers = [other for other in links if len(self._links[other]) <= most_links]
         for other in followers:
             heights[other] = heights[item] + 1e-3 * heights[other]
         return [item, *followers]
 
-    def _with_ports(self, columns: list[Column]) -> Order:
+    def _with_ports(self, columns: list[Column], cost: float) -> Order:
         symbols = self._grid.symbols
         inputs, outputs = [s.inputs for s in symbols], [s.outputs for s in symbols]
         for c, channel in enumerate(self._channels):
@@ -108,89 +107,6 @@ class Annealer:
                 for end, _ in side:
                     wired.setdefault(end.item, []).append(end.port)
                 for item, names in wired.items():
-                    if item < len(symbols) and symbols[item].reorders:
+                    if len(ports[item] if item < len(symbols) else ()) > 1 and symbols[item].reorders:
                         ports[item] = names + [name for name in ports[item] if name not in names]
-        return Order(columns[1:-1], inputs, outputs)
-
-
-Touch = tuple[End, int]  # an end, and the number of its fork
-
-
-class _Channel:
-    """Counts crossings between two columns, whose ends lie on a ring: down the left, then up the right."""
-
-    def __init__(self, grid: Grid, forks: list[Fork]) -> None:
-        self._grid = grid
-        self._ends = [len(fork.left) + len(fork.right) for fork in forks]
-        self.size = sum(self._ends)
-        self._costs: dict[tuple[Column, Column], float] = {}
-        self._touches: tuple[dict[int, list[Touch]], ...] = ({}, {})
-        self._places: list[list[tuple[int, int, float]]] = [[] for _ in forks]  # side, item, how far down it
-        for number, fork in enumerate(forks):
-            for side, ends in enumerate((fork.left, fork.right)):
-                for end in ends:
-                    self._touches[side].setdefault(end.item, []).append((end, number))
-                    self._places[number].append((side, end.item, self._depth(end, side)))
-
-    def arrange(self, left: Column, right: Column) -> tuple[list[Touch], list[Touch]]:
-        """The ends on each side from the top, with each symbol's ports facing what they are wired to."""
-        size = len(left) + len(right)
-        ring = {item: i for i, item in enumerate(left)}, {item: size - 1 - i for i, item in enumerate(right)}
-
-        def bearing(touch: Touch, side: int) -> float:
-            end, number = touch
-            if not self._grid.symbols[end.item].reorders:
-                return self._depth(end, side)
-            here = ring[side][end.item]
-            others = [
-                (ring[s][item] + (-depth if s else depth) - here) % size
-                for s, item, depth in self._places[number]
-                if (s, item) != (side, end.item)
-            ]
-            return (1 if side else -1) * sum(others) / len(others)
-
-        sides: tuple[list[Touch], list[Touch]] = [], []
-        for side, column in enumerate((left, right)):
-            for item in column:
-                touches = self._touches[side].get(item, [])
-                sides[side].extend(
-                    sorted(touches, key=lambda t: bearing(t, side)) if touches[1:] else touches
-                )
-        return sides
-
-    def cost(self, left: Column, right: Column) -> float:
-        if (left, right) not in self._costs:
-            self._costs[left, right] = self._crossings(left, right) + RETURN_ABOVE_SYMBOL * self._raised(
-                right
-            )
-        return self._costs[left, right]
-
-    def _crossings(self, left: Column, right: Column) -> int:
-        down, up = self.arrange(left, right)
-        remaining, crossings, previous = self._ends.copy(), 0, -1
-        begun: list[int] = []
-        for _, number in down + up[::-1]:
-            if remaining[number] == self._ends[number]:
-                begun.append(number)
-            elif number != previous:  # it reaches back across every signal begun since, and not yet ended
-                crossings += len(begun) - 1 - begun.index(number)
-            remaining[number] -= 1
-            if not remaining[number]:
-                begun.remove(number)
-            previous = number
-        return crossings
-
-    def _raised(self, column: Column) -> int:
-        count = returns = 0
-        for item in column:
-            returns += item in self._grid.returns
-            count += returns * (item < len(self._grid.symbols))
-        return count
-
-    def _depth(self, end: End, side: int) -> float:
-        """How far down its symbol a port is held, as a fraction. Zero if it is free to move."""
-        symbol = self._grid.symbol(end.item)
-        if symbol is None or symbol.reorders:
-            return 0
-        ports = symbol.inputs if side else symbol.outputs
-        return ports.index(end.port) / len(ports) / 2
+        return Order(columns[1:-1], inputs, outputs, cost)

@@ -13,6 +13,7 @@ from .ordering import Order
 CLEARANCE = 8  # points between a symbol and whatever is above or below it
 ROUNDS = 3
 TURNING_BACK = 0.2  # the weight of a wire that cannot be straight, because it leaves on the side it came from
+BRANCH_TO_TAG = 0.4  # a branch to an output of the diagram gives way to the main path
 HEIGHT = 0.3  # the weight of the whole picture's height
 
 
@@ -26,8 +27,9 @@ def assign_rows(grid: Grid, order: Order) -> dict[Hashable, int]:
                 if (end in fork.left) == (fork.entry in fork.left):
                     weight = TURNING_BACK
                 else:  # each round pulls harder on the wires that are nearly straight
-                    weight = 4 / (1 + abs(rows[end] - rows[fork.entry])) if rows else 1
-                problem.attract(fork.entry, end, weight)
+                    weight = 4 / max(1, abs(rows[end] - rows[fork.entry])) if rows else 1
+                aside = len(fork.left + fork.right) > 2 and isinstance(grid.symbol(end.item), Tag)
+                problem.attract(fork.entry, end, weight * (BRANCH_TO_TAG if aside else 1))
         rows = problem.solve()
     return rows
 
@@ -39,6 +41,9 @@ def _stacked(grid: Grid, order: Order) -> Differences:
         for upper, lower, rows, exact in symbol.gaps(order.inputs[item], order.outputs[item]):
             (problem.fix if exact else problem.require)((item, upper), (item, lower), rows)
         problem.shorten((item, Level.TOP), (item, Level.BOTTOM), symbol.stiffness)
+        for ports in (order.inputs[item], order.outputs[item]):
+            if ports:  # ports that nothing pulls apart stay together, near the top
+                problem.shorten((item, Level.TOP), (item, ports[-1]), 0.01)
 
     def level(item: int, which: Level) -> Hashable:
         return (item, which) if grid.symbol(item) else End(item)

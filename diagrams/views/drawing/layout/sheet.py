@@ -69,7 +69,7 @@ class Sheet:
         """Crossings, corners and height, weighed as a length of wire."""
         stretches = {(wire.source, a, b) for wire in self._wires for a, b in pairwise(wire.points)}
         rises = [abs(a[1] - b[1]) for _, a, b in stretches if a[0] == b[0]]
-        crossings = sum(channel.crossings for channel in self._channels)
+        crossings = self._order.cost
         height = ROW * max(self.rows.values(), default=0)
         return CROSSING * crossings + 2 * CORNER * len(rises) + sum(rises) / 2 + 2 * height + self.width
 
@@ -82,18 +82,15 @@ class Sheet:
         return Picture([*marks, *self._wires, *self._loose_ends()])
 
     def _find_taps(self) -> Iterator[tuple[End, End]]:
-        """The upper and lower inputs of sums that can rise straight from a lane of their own signal."""
+        """The upper and lower inputs of sums that a lane of their own signal can reach without a bend."""
         grid = self._grid
-        for c, column in enumerate(self._order.columns):
-            for fork in grid.channels[c]:
-                lane = fork.right[-1] if fork.right else None
-                for end in fork.right[:-1] if lane and not lane.port else ():
-                    circle = grid.symbols[end.item]
-                    if lane and isinstance(circle, Circle):
-                        side = self.rows[end] - self.rows[end.item, circle.outputs[0]]
-                        beyond = column[column.index(end.item) :: 1 if side > 0 else -1][1:]
-                        if side and lane.item in takewhile(lambda item: not grid.symbol(item), beyond):
-                            yield end, lane
+        for column, forks in zip(self._order.columns, grid.channels, strict=False):
+            for end, lane in ((end, fork.right[-1]) for fork in forks for end in fork.right):
+                if isinstance(circle := grid.symbol(end.item), Circle):
+                    side = self.rows[end] - self.rows[end.item, circle.outputs[0]]
+                    beyond = column[column.index(end.item) :: 1 if side > 0 else -1][1:]
+                    if side and lane.item in takewhile(lambda item: not grid.symbol(item), beyond):
+                        yield end, lane
 
     def _without_taps(self, fork: Fork) -> Fork:
         return replace(fork, right=[end for end in fork.right if end not in self._taps])
@@ -108,7 +105,7 @@ class Sheet:
                 ways[end] = ways[fork.entry] + [
                     (self._channel_x[c] + BEFORE_TRACKS + TRACK * track, ROW * row) for track, row in corners
                 ]
-            for end in (end for end in whole.right if end.port):
+            for end in (end for end in whole.exits if end.port):
                 approach, target = self._approach(end), symbols[end.item]
                 if lane := self._taps.get(end):
                     approach[0] = approach[0][0], ROW * self.rows[lane]
@@ -126,15 +123,15 @@ class Sheet:
             for port in () if isinstance(symbol, Tag) else symbol.inputs + symbol.outputs:
                 if End(item, port) in wired:
                     continue
-                *bend, (x, y) = self._approach(End(item, port))
-                if port in symbol.outputs:
-                    yield Stroke(((x, y), (x + STUB, y)))
-                    continue
-                ring_x, ring_y = (x, y + (STUB if bend[0][1] > y else -STUB)) if bend else (x - STUB, y)
-                yield Stroke(((x, y), (ring_x, ring_y)))
-                yield Outline(
-                    ((ring_x - 2, ring_y - 2), (ring_x + 2, ring_y + 2)), "loose", symbol.port_address(port)
-                )
+                *bend, edge = self._approach(End(item, port))
+                x, y = edge
+                if bend:
+                    y += STUB if bend[0][1] > y else -STUB
+                else:
+                    x += -STUB if symbol.on_left(port) else STUB
+                yield Stroke((edge, (x, y)))
+                if port in symbol.inputs:
+                    yield Outline(((x - 2, y - 2), (x + 2, y + 2)), "loose", symbol.port_address(port))
 
 
 def _straightened(points: list[Point]) -> tuple[Point, ...]:
