@@ -60,7 +60,7 @@ def plot_signals(
     across = math.ceil(len(panels) / _MOST_ROWS)
     down = math.ceil(len(panels) / across)
     widths = [4.5] * bool(tracks) + [3 + 4 / across] * across
-    with _figure((sum(widths), max(0.8 + 1.5 * down, 3.5)), title, path) as figure:
+    with new_figure((sum(widths), max(0.8 + 1.5 * down, 3.5)), title, path) as figure:
         grid = figure.add_gridspec(down, len(widths), width_ratios=widths)
         first = None
         for i, names in enumerate(panels):
@@ -73,7 +73,7 @@ def plot_signals(
                 axes.tick_params(labelbottom=False)
         figure.align_ylabels()
         if tracks:
-            _draw_tracks(figure.add_subplot(grid[:, 0]), result, tracks)
+            draw_tracks(figure.add_subplot(grid[:, 0]), result, tracks)
     return figure
 
 
@@ -84,8 +84,8 @@ def plot_tracks(result: "Result", tracks: Sequence[Track], title: str | None, pa
         raise ParameterError(
             "Name each track's north and east signals as a pair, such as plot_track(('ship.x', 'ship.y'))."
         )
-    with _figure((6, 6), title, path) as figure:
-        _draw_tracks(figure.add_subplot(), result, tracks)
+    with new_figure((6, 6), title, path) as figure:
+        draw_tracks(figure.add_subplot(), result, tracks)
     return figure
 
 
@@ -96,7 +96,7 @@ def check_format(path: str | os.PathLike[str]) -> None:
 
 
 @contextmanager
-def _figure(size: tuple[float, float], title: str | None, path: Destination) -> Iterator[Figure]:
+def new_figure(size: tuple[float, float], title: str | None, path: Destination) -> Iterator[Figure]:
     """A figure to draw on. It is then saved, or with no path handed to pyplot to show."""
     if path is not None:
         check_format(path)
@@ -187,7 +187,8 @@ def _draw_signals(axes: Axes, result: "Result", names: Sequence[str]) -> None:
     axes.margins(x=0)
 
 
-def _draw_tracks(axes: Axes, result: "Result", tracks: Sequence[Track]) -> None:
+def draw_tracks(axes: Axes, result: "Result", tracks: Sequence[Track]) -> None:
+    """Draw pairs of north and east signals, north up and to scale."""
     for track in tracks:
         north, east = (_in_metres(result, name) for name in track)
         style = _DESIRED_STYLE if len(tracks) == 2 and track[0].endswith(_DESIRED) else {}
