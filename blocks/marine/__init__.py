@@ -1,3 +1,12 @@
-"""Vessels, actuators, guidance, the sea and sensors."""
+"""Vessels, their actuators, sensors and surroundings, guidance and autopilots."""
 
-__all__: list[str] = []
+from .autopilot import HeadingReference, PidAutopilot
+from .nomoto import NomotoShip, SecondOrderNomotoShip
+from .rudder import RudderServo, ZigZagHelm
+from .sensors import Compass, Gnss, RateGyro, SpeedLog
+from .vessel import Vessel
+from .waves import JonswapWaves, WaveFilter, WaveYaw
+
+__all__ = [
+    "Compass", "Gnss", "HeadingReference", "JonswapWaves", "NomotoShip", "PidAutopilot", "RateGyro", "RudderServo", "SecondOrderNomotoShip", "SpeedLog", "Vessel", "WaveFilter", "WaveYaw", "ZigZagHelm",
+]

@@ -1,0 +1,150 @@
+"""The steering trials of IMO resolution MSC.137(76), for any vessel."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from blocks import Block, Input, Output, Parameter, ParameterError, SimulationError, WiringError, ZigZagHelm
+from blocks.errors import listed
+from blocks.marine.vessel import rotate
+from blocks.variables import Array
+
+from ..diagram import Diagram
+from ..simulation.result import Result
+from ..simulation.simulate import simulate
+from .reports import Index, Trial, TurningCircle, ZigZag
+from .wiring import control_loop
+
+_LONGEST = 4 * 3600.0  # s
+_SAMPLES = 10_000
+_ANGLE = Parameter(unit="rad", shape=())
+_LENGTH = Parameter(unit="m", shape=(), above=0, below=math.inf)
+_TIME = Parameter(unit="s", shape=(), at_least=0, below=_LONGEST)
+
+
+def turning_circle(vessel: Block, rudder: Any = "35 deg", *, servo: Block | None = None, length: Any = None, approach: Any = 0.0, **options: Any) -> TurningCircle:
+    """Hold the rudder over, to port if below zero, for two full turns.
+
+    `vessel` is any block with the input `delta` or `delta_c` and the outputs `x`, `y`, `psi`, `u`, `v` and `r`.
+    The order comes after `approach` seconds, through `servo` if there is one. The IMO limits need the vessel's
+    `length`, which is its parameter `L` by default. `options` go to `simulate`.
+    """
+    helm = ZigZagHelm(_angle(rudder, "rudder"), 4 * np.pi, _approach(approach), reversals=1)
+    run = _Run(vessel, servo, helm, length, options)
+    north, east = (run.result[name] - run.at_start(name) for name in "xy")
+    ahead, aside = rotate(north, east, -run.at_start("psi"))
+    quarter, half = run.time_at(np.pi / 2), run.time_at(np.pi)
+    limits = [4.5 * run.length, 5 * run.length] if run.length else [None, None]
+    indices = [
+        Index("advance", run.at(quarter, ahead), "m", limits[0]),
+        Index("transfer", run.side * run.at(quarter, aside), "m"),
+        Index("tactical_diameter", run.side * run.at(half, aside), "m", limits[1]),
+        Index("steady_radius", run.speed[-1] / abs(run.result["r"][-1]), "m"),
+        Index("steady_speed", run.speed[-1], "m/s"),
+    ]
+    title = f"Turning circle, {abs(np.degrees(helm.rudder)):g}° to {run.side_name}"
+    return TurningCircle(title, indices, run.result, (helm.start, quarter, half))
+
+
+def zigzag(vessel: Block, rudder: Any = "10 deg", change: Any = None, *, servo: Block | None = None, length: Any = None, approach: Any = 0.0, reversals: int = 4, **options: Any) -> ZigZag:
+    """Reverse the rudder each time that the heading has changed by `change`, by default the rudder angle.
+
+    The other arguments are those of `turning_circle`. IMO sets limits for the 10°/10° and 20°/20° trials only.
+    """
+    order = _angle(rudder, "rudder")
+    if reversals < 3:
+        raise ParameterError(f"Two overshoots need at least 3 reversals, not {reversals}.")
+    helm = ZigZagHelm(order, abs(order) if change is None else _angle(change, "change"), _approach(approach), reversals)
+    run = _Run(vessel, servo, helm, length, options)
+    time, count, first = run.result.time, run.result["helm.count"], run.time_at(helm.change)
+    peaks = [int(np.argmax(np.where(count == k, sign * run.turned, -np.inf))) for k, sign in ((1, 1), (2, -1))]
+    overshoots = np.degrees(abs(run.turned[peaks]) - helm.change)
+    distance = np.append(0, np.cumsum(np.hypot(np.diff(run.result["x"]), np.diff(run.result["y"]))))
+    angles = round(abs(np.degrees(order)), 3), round(np.degrees(helm.change), 3)
+    limits: list[float | None] = [25.0 if angles == (20, 20) else None, None, None]
+    if angles == (10, 10) and run.length:
+        ratio = min(max(run.length / run.at(helm.start, run.speed), 10), 30)
+        limits = [5 + 0.5 * ratio, 17.5 + 0.75 * ratio, 2.5 * run.length]
+    indices = [
+        Index("first_overshoot", overshoots[0], "deg", limits[0]),
+        Index("second_overshoot", overshoots[1], "deg", limits[1]),
+        Index("initial_turning", run.at(first, distance) - run.at(helm.start, distance), "m", limits[2]),
+        Index("first_reversal", first - helm.start, "s"),
+    ]
+    title = f"Zig-zag {angles[0]:g}°/{angles[1]:g}°, first to {run.side_name}"
+    return ZigZag(title, indices, run.result, tuple(time[peaks]))
+
+
+def imo_trials(vessel: Block, rudder: Any = "35 deg", **options: Any) -> list[Trial]:
+    """The turning circle at `rudder` and both zig-zags, each to starboard and to port."""
+    if _length_of(vessel, options.get("length")) is None:
+        raise ParameterError(f"The IMO limits need a length, and {vessel.title} has no parameter L. Give length=.")
+    standard: list[tuple[Any, float]] = [(turning_circle, _angle(rudder, "rudder")), (zigzag, np.radians(10)), (zigzag, np.radians(20))]
+    return [trial(vessel, side * angle, **options) for trial, angle in standard for side in (1, -1)]
+
+
+class _Run:
+    """A vessel's answer to a helm, finely sampled."""
+
+    def __init__(self, vessel: Block, servo: Block | None, helm: ZigZagHelm, length: Any, options: dict[str, Any]) -> None:
+        self.length, self.start = _length_of(vessel, length), helm.start
+        self.side, self.side_name = (1, "starboard") if helm.rudder > 0 else (-1, "port")
+        self.result = _steer(vessel, servo, helm, options)
+        self.turned = self.side * self.result["helm.turned"]
+        self.speed = np.hypot(self.result["u"], self.result["v"])
+        if self.at(self.start, self.speed) == 0:
+            raise ParameterError(
+                f"{vessel.title} is at rest when the trial begins. Give it time to gather way, such as approach=30."
+            )
+
+    def at(self, time: float, values: Array) -> float:
+        return float(np.interp(time, self.result.time, values))
+
+    def at_start(self, name: str) -> float:
+        return self.at(self.start, self.result[name])
+
+    def time_at(self, turned: float) -> float:
+        """When the heading has first changed by that much."""
+        row = int(np.argmax(self.turned >= turned))
+        return float(np.interp(turned, self.turned[row - 1 : row + 1], self.result.time[row - 1 : row + 1]))
+
+
+def _steer(vessel: Block, servo: Block | None, helm: ZigZagHelm, options: dict[str, Any]) -> Result:
+    loop = control_loop("trial", helm=helm, **({} if servo is None else {"servo": servo}), vessel=vessel)
+    missing = [name for name in ("x", "y", "psi", "u", "v", "r") if name not in vessel.variables_of(Output)]
+    if missing or not {"delta", "delta_c"} & vessel.variables_of(Input).keys():
+        raise WiringError(
+            f"A trial needs the input 'delta' and the outputs x, y, psi, u, v and r, but {vessel.title} lacks "
+            f"{listed(missing or ['delta'])}. Join it in a control_loop to a VirtualRudder for 'delta', or to a "
+            "DeadReckoning for the position."
+        )
+    # The first run finds how long the trial lasts, and the second samples just that long.
+    scout = simulate(loop, _LONGEST, **options | {"record": ["helm.count", "helm.turned"], "interval": _LONGEST})
+    if scout["helm.count"][-1] < helm.reversals:
+        count, turned = scout["helm.count"][-1], np.degrees(scout["helm.turned"][-1])
+        raise SimulationError(
+            f"{vessel.title} did not finish the trial: after {scout.time[-1]:g} s and {count} reversals its heading has "
+            f"changed by {turned:.0f}°. A positive rudder angle must turn it to starboard, and be enough to check a swing.",
+            scout.time[-1],
+        )
+    return simulate(loop, 1.01 * scout.time[-1], **{"interval": scout.time[-1] / _SAMPLES} | options)
+
+
+def _angle(value: Any, name: str) -> float:
+    angle = float(_ANGLE.convert(value, name)[0])
+    if not 0 < abs(angle) <= np.pi / 2:
+        raise ParameterError(f"{name} must be within ±90° and not zero, but is {angle:g} rad. Write degrees like '10 deg'.")
+    return angle
+
+
+def _approach(value: Any) -> float:
+    return float(_TIME.convert(value, "approach")[0])
+
+
+def _length_of(vessel: Block, length: Any) -> float | None:
+    """The length given, or the parameter L of the vessel or of a block in it."""
+    if length is not None:
+        return float(_LENGTH.convert(length, "length")[0])
+    parts = [vessel, *(vessel.blocks.values() if isinstance(vessel, Diagram) else ())]
+    return next((float(part.L) for part in parts if "L" in part.settings and part.unit_of("L") == "m"), None)
