@@ -8,5 +8,18 @@ from .vessel import Vessel
 from .waves import JonswapWaves, WaveFilter, WaveYaw
 
 __all__ = [
-    "Compass", "Gnss", "HeadingReference", "JonswapWaves", "NomotoShip", "PidAutopilot", "RateGyro", "RudderServo", "SecondOrderNomotoShip", "SpeedLog", "Vessel", "WaveFilter", "WaveYaw", "ZigZagHelm",
+    "Compass",
+    "Gnss",
+    "HeadingReference",
+    "JonswapWaves",
+    "NomotoShip",
+    "PidAutopilot",
+    "RateGyro",
+    "RudderServo",
+    "SecondOrderNomotoShip",
+    "SpeedLog",
+    "Vessel",
+    "WaveFilter",
+    "WaveYaw",
+    "ZigZagHelm",
 ]

@@ -66,10 +66,14 @@ class PidAutopilot(Block):
     integral = State(0.0, unit="rad", description="K_i·∫e")
 
     def equations(self, s: Signals) -> None:
-        s.require(s.K * s.T > 0, "K and T must have the same sign: a positive rudder angle turns to starboard.")
+        s.require(
+            s.K * s.T > 0, "K and T must have the same sign: a positive rudder angle turns to starboard."
+        )
         pole, damping, inertia = s.integral_ratio * s.omega, 2 * s.zeta * s.omega, s.T / s.K
         s.psi_e = wrap_angle(s.psi_d - s.psi)
-        wanted = s.psi_d_ddot + (s.omega**2 + damping * pole) * s.psi_e + (damping + pole) * (s.psi_d_dot - s.r)
+        wanted = (
+            s.psi_d_ddot + (s.omega**2 + damping * pole) * s.psi_e + (damping + pole) * (s.psi_d_dot - s.r)
+        )
         command = inertia * wanted + s.r / s.K + s.integral
         s.delta = np.clip(command, -s.limit, s.limit)
         # Fading over a tenth of the limit keeps the integral's rate continuous, so it cannot chatter.

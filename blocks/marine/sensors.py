@@ -24,7 +24,9 @@ class Compass(Block):
 class RateGyro(Block):
     """r_m = r + bias + σ·n. n is standard normal, and new at each tick."""
 
-    sigma = Parameter(np.radians(0.05), unit="rad/s", at_least=0, description="Standard deviation of the noise")
+    sigma = Parameter(
+        np.radians(0.05), unit="rad/s", at_least=0, description="Standard deviation of the noise"
+    )
     period = Period(0.1)
     bias = Parameter(0.0, unit="rad/s", description="Constant error")
     r = Input(unit="rad/s", description="Yaw rate")
@@ -51,7 +53,9 @@ class Gnss(Block):
 class SpeedLog(Block):
     """A Doppler log: u_m = u + σ·n₁, v_m = v + σ·n₂. n₁ and n₂ are standard normal, and new at each tick."""
 
-    sigma = Parameter(0.01, unit="m/s", at_least=0, description="Standard deviation of the noise on each axis")
+    sigma = Parameter(
+        0.01, unit="m/s", at_least=0, description="Standard deviation of the noise on each axis"
+    )
     period = Period(0.1)
     u = Input(unit="m/s", description="Surge velocity")
     v = Input(unit="m/s", description="Sway velocity")

@@ -27,7 +27,9 @@ class JonswapWaves(Block):
     gamma = Parameter(3.3, at_least=1, description="Peak enhancement")
     U = Parameter(0.0, unit="m/s", at_least=0, fixed=True, description="The vessel's speed")
     angle = Parameter(np.pi, unit="rad", fixed=True, description="Encounter angle: 0 following, π head seas")
-    components = Parameter(48, kind="integer", shape=(), at_least=8, at_most=1000, structural=True, description="How many waves")
+    components = Parameter(
+        48, kind="integer", shape=(), at_least=8, at_most=1000, structural=True, description="How many waves"
+    )
     elevation = Output(unit="m", description="ζ")
     elevation_rate = Output(unit="m/s", description="Its rate")
 

@@ -4,4 +4,13 @@ from .reports import Index, Trial, TurningCircle, ZigZag
 from .trials import imo_trials, turning_circle, zigzag
 from .wiring import control_loop
 
-__all__ = ["Index", "Trial", "TurningCircle", "ZigZag", "control_loop", "imo_trials", "turning_circle", "zigzag"]
+__all__ = [
+    "Index",
+    "Trial",
+    "TurningCircle",
+    "ZigZag",
+    "control_loop",
+    "imo_trials",
+    "turning_circle",
+    "zigzag",
+]

@@ -67,7 +67,9 @@ class Trial(ABC):
 
     def _label(self, name: str) -> str:
         _, value, unit, limit = self.indices[name]
-        return f"{name.replace('_', ' ')} {value:.4g} {unit}" + ("" if limit is None else f" (limit {limit:.4g})")
+        return f"{name.replace('_', ' ')} {value:.4g} {unit}" + (
+            "" if limit is None else f" (limit {limit:.4g})"
+        )
 
 
 class TurningCircle(Trial):
@@ -79,8 +81,14 @@ class TurningCircle(Trial):
         result = self.result
         axes = figure.subplot_mosaic([["track", "speed"], ["track", "rate"]], width_ratios=[3, 2])
         draw_tracks(axes["track"], result, [("x", "y")])
-        labels = ["rudder order", f"90°: {self._label('advance')}", f"180°: {self._label('tactical_diameter')}"]
-        for east, north, marker, label in zip(self._at_marks("y"), self._at_marks("x"), "^sD", labels, strict=True):
+        labels = [
+            "rudder order",
+            f"90°: {self._label('advance')}",
+            f"180°: {self._label('tactical_diameter')}",
+        ]
+        for east, north, marker, label in zip(
+            self._at_marks("y"), self._at_marks("x"), "^sD", labels, strict=True
+        ):
             axes["track"].plot(east, north, marker, label=label)
         figure.legend(loc="outside lower center", ncols=3, frameon=False)
         axes["speed"].plot(result.time, np.hypot(result["u"], result["v"]))
@@ -97,8 +105,15 @@ class ZigZag(Trial):
         axes.plot(time, np.degrees(self.result["helm.turned"]), label="heading change")
         axes.plot(time, np.degrees(self.result["delta"]), label="rudder")
         peaks = np.degrees(self._at_marks("helm.turned"))
-        for moment, peak, name in zip(self._marks, peaks, ("first_overshoot", "second_overshoot"), strict=True):
-            axes.plot([moment, moment], [peak - np.sign(peak) * self[name], peak], marker="_", label=self._label(name))
+        for moment, peak, name in zip(
+            self._marks, peaks, ("first_overshoot", "second_overshoot"), strict=True
+        ):
+            axes.plot(
+                [moment, moment],
+                [peak - np.sign(peak) * self[name], peak],
+                marker="_",
+                label=self._label(name),
+            )
         axes.set(xlabel="time [s]", ylabel="angle [deg]")
         axes.margins(x=0)
         figure.legend(loc="outside lower center", ncols=4, frameon=False)

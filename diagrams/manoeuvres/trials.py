@@ -5,8 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from blocks import Block, Input, Output, Parameter, ParameterError, SimulationError, WiringError, ZigZagHelm
+from blocks import (
+    Block,
+    Input,
+    Output,
+    Parameter,
+    ParameterError,
+    RudderServo,
+    SimulationError,
+    WiringError,
+    ZigZagHelm,
+)
 from blocks.errors import listed
+from blocks.marine.rudder import HARD_OVER
 from blocks.marine.vessel import rotate
 from blocks.variables import Array
 
@@ -23,19 +34,31 @@ _LENGTH = Parameter(unit="m", shape=(), above=0, below=math.inf)
 _TIME = Parameter(unit="s", shape=(), at_least=0, below=_LONGEST)
 
 
-def turning_circle(vessel: Block, rudder: Any = "35 deg", *, servo: Block | None = None, length: Any = None, approach: Any = 0.0, **options: Any) -> TurningCircle:
+def turning_circle(
+    vessel: Block,
+    rudder: Any = "35 deg",
+    *,
+    servo: Block | None = None,
+    length: Any = None,
+    approach: Any = 0.0,
+    **options: Any,
+) -> TurningCircle:
     """Hold the rudder over, to port if below zero, for two full turns.
 
     `vessel` is any block with the input `delta` or `delta_c` and the outputs `x`, `y`, `psi`, `u`, `v` and `r`.
-    The order comes after `approach` seconds, through `servo` if there is one. The IMO limits need the vessel's
-    `length`, which is its parameter `L` by default. `options` go to `simulate`.
+    The order comes after `approach` seconds, through `servo` if there is one. The IMO limits hold at 35°, or the
+    servo's limit if less, and need the vessel's `length`, by default its parameter `L`. `options` go to `simulate`.
     """
     helm = ZigZagHelm(_angle(rudder, "rudder"), 4 * np.pi, _approach(approach), reversals=1)
     run = _Run(vessel, servo, helm, length, options)
     north, east = (run.result[name] - run.at_start(name) for name in "xy")
     ahead, aside = rotate(north, east, -run.at_start("psi"))
     quarter, half = run.time_at(np.pi / 2), run.time_at(np.pi)
-    limits = [4.5 * run.length, 5 * run.length] if run.length else [None, None]
+    most = float(servo.limit) if isinstance(servo, RudderServo) else math.inf
+    is_standard = math.isclose(min(abs(helm.rudder), most), min(HARD_OVER, most), rel_tol=1e-2)
+    limits: list[float | None] = (
+        [4.5 * run.length, 5 * run.length] if run.length and is_standard else [None, None]
+    )
     indices = [
         Index("advance", run.at(quarter, ahead), "m", limits[0]),
         Index("transfer", run.side * run.at(quarter, aside), "m"),
@@ -47,7 +70,17 @@ def turning_circle(vessel: Block, rudder: Any = "35 deg", *, servo: Block | None
     return TurningCircle(title, indices, run.result, (helm.start, quarter, half))
 
 
-def zigzag(vessel: Block, rudder: Any = "10 deg", change: Any = None, *, servo: Block | None = None, length: Any = None, approach: Any = 0.0, reversals: int = 4, **options: Any) -> ZigZag:
+def zigzag(
+    vessel: Block,
+    rudder: Any = "10 deg",
+    change: Any = None,
+    *,
+    servo: Block | None = None,
+    length: Any = None,
+    approach: Any = 0.0,
+    reversals: int = 4,
+    **options: Any,
+) -> ZigZag:
     """Reverse the rudder each time that the heading has changed by `change`, by default the rudder angle.
 
     The other arguments are those of `turning_circle`. IMO sets limits for the 10°/10° and 20°/20° trials only.
@@ -55,10 +88,14 @@ def zigzag(vessel: Block, rudder: Any = "10 deg", change: Any = None, *, servo: 
     order = _angle(rudder, "rudder")
     if reversals < 3:
         raise ParameterError(f"Two overshoots need at least 3 reversals, not {reversals}.")
-    helm = ZigZagHelm(order, abs(order) if change is None else _angle(change, "change"), _approach(approach), reversals)
+    helm = ZigZagHelm(
+        order, abs(order) if change is None else _angle(change, "change"), _approach(approach), reversals
+    )
     run = _Run(vessel, servo, helm, length, options)
     time, count, first = run.result.time, run.result["helm.count"], run.time_at(helm.change)
-    peaks = [int(np.argmax(np.where(count == k, sign * run.turned, -np.inf))) for k, sign in ((1, 1), (2, -1))]
+    peaks = [
+        int(np.argmax(np.where(count == k, sign * run.turned, -np.inf))) for k, sign in ((1, 1), (2, -1))
+    ]
     overshoots = np.degrees(abs(run.turned[peaks]) - helm.change)
     distance = np.append(0, np.cumsum(np.hypot(np.diff(run.result["x"]), np.diff(run.result["y"]))))
     angles = round(abs(np.degrees(order)), 3), round(np.degrees(helm.change), 3)
@@ -76,18 +113,26 @@ def zigzag(vessel: Block, rudder: Any = "10 deg", change: Any = None, *, servo: 
     return ZigZag(title, indices, run.result, tuple(time[peaks]))
 
 
-def imo_trials(vessel: Block, rudder: Any = "35 deg", **options: Any) -> list[Trial]:
-    """The turning circle at `rudder` and both zig-zags, each to starboard and to port."""
+def imo_trials(vessel: Block, **options: Any) -> list[Trial]:
+    """The turning circle and both zig-zags, each to starboard and to port."""
     if _length_of(vessel, options.get("length")) is None:
-        raise ParameterError(f"The IMO limits need a length, and {vessel.title} has no parameter L. Give length=.")
-    standard: list[tuple[Any, float]] = [(turning_circle, _angle(rudder, "rudder")), (zigzag, np.radians(10)), (zigzag, np.radians(20))]
+        raise ParameterError(
+            f"The IMO limits need a length, and {vessel.title} has no parameter L. Give length=."
+        )
+    standard: list[tuple[Any, float]] = [
+        (turning_circle, HARD_OVER),
+        (zigzag, np.radians(10)),
+        (zigzag, np.radians(20)),
+    ]
     return [trial(vessel, side * angle, **options) for trial, angle in standard for side in (1, -1)]
 
 
 class _Run:
     """A vessel's answer to a helm, finely sampled."""
 
-    def __init__(self, vessel: Block, servo: Block | None, helm: ZigZagHelm, length: Any, options: dict[str, Any]) -> None:
+    def __init__(
+        self, vessel: Block, servo: Block | None, helm: ZigZagHelm, length: Any, options: dict[str, Any]
+    ) -> None:
         self.length, self.start = _length_of(vessel, length), helm.start
         self.side, self.side_name = (1, "starboard") if helm.rudder > 0 else (-1, "port")
         self.result = _steer(vessel, servo, helm, options)
@@ -120,7 +165,9 @@ def _steer(vessel: Block, servo: Block | None, helm: ZigZagHelm, options: dict[s
             "DeadReckoning for the position."
         )
     # The first run finds how long the trial lasts, and the second samples just that long.
-    scout = simulate(loop, _LONGEST, **options | {"record": ["helm.count", "helm.turned"], "interval": _LONGEST})
+    scout = simulate(
+        loop, _LONGEST, **options | {"record": ["helm.count", "helm.turned"], "interval": _LONGEST}
+    )
     if scout["helm.count"][-1] < helm.reversals:
         count, turned = scout["helm.count"][-1], np.degrees(scout["helm.turned"][-1])
         raise SimulationError(
@@ -134,7 +181,9 @@ def _steer(vessel: Block, servo: Block | None, helm: ZigZagHelm, options: dict[s
 def _angle(value: Any, name: str) -> float:
     angle = float(_ANGLE.convert(value, name)[0])
     if not 0 < abs(angle) <= np.pi / 2:
-        raise ParameterError(f"{name} must be within ±90° and not zero, but is {angle:g} rad. Write degrees like '10 deg'.")
+        raise ParameterError(
+            f"{name} must be within ±90° and not zero, but is {angle:g} rad. Write degrees like '10 deg'."
+        )
     return angle
 
 

@@ -34,7 +34,12 @@ def control_loop(name: str = "loop", /, **parts: Any) -> Diagram:
 
     outputs = {port: source for given in gives.values() for port, source in given.items()}
     originated = _originated(takes, gives)
-    latest = {_signal(port): source for given in gives.values() for port, source in given.items() if _signal(port) in originated}
+    latest = {
+        _signal(port): source
+        for given in gives.values()
+        for port, source in given.items()
+        if _signal(port) in originated
+    }
     for label, block in diagram.blocks.items():
         for port in takes[label]:
             if _signal(port) not in latest:
@@ -60,14 +65,15 @@ def _signal(port: str) -> str:
 
 
 def _originated(takes: dict[str, list[str]], gives: dict[str, dict[str, Port]]) -> set[str]:
-    """The signals that some block takes, and that one block gives without taking."""
+    """The signals that some block takes, and that a block gives without taking. Two that give one are refused."""
     taken = {_signal(port) for ports in takes.values() for port in ports}
     origins: dict[str, str] = {}
-    for label in gives:
-        for signal in sorted(taken & set(map(_signal, gives[label])) - set(map(_signal, takes[label]))):
-            if origins.setdefault(signal, label) != label:
+    for label, given in gives.items():
+        new = taken - set(map(_signal, takes[label]))
+        for port in given:
+            if _signal(port) in new and origins.setdefault(port, label) != label:
                 raise WiringError(
-                    f"Both {origins[signal]!r} and {label!r} give {signal!r}, so it cannot be wired by name. "
+                    f"Both {origins[port]!r} and {label!r} give {port!r}, so it cannot be wired by name. "
                     "Leave one out, or wire them with Diagram.connect."
                 )
-    return set(origins)
+    return set(map(_signal, origins))
