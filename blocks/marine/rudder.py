@@ -38,7 +38,7 @@ class ZigZagHelm(Block):
 
     rudder = Parameter(np.radians(10), unit="rad", above=-np.pi, below=np.pi, description="The first order")
     change = Parameter(np.radians(10), unit="rad", above=0, description="The heading change that reverses it")
-    start = Parameter(0.0, unit="s", fixed=True, description="The time of the first order")
+    start = Parameter(0.0, unit="s", at_least=0, fixed=True, description="The time of the first order")
     reversals = Parameter(np.inf, at_least=1, description="The reversal that ends the run")
     r = Input(unit="rad/s", description="Yaw rate")
     delta = Output(unit="rad", description="Commanded rudder angle")

@@ -31,7 +31,6 @@ _LONGEST = 4 * 3600.0  # s
 _SAMPLES = 10_000
 _ANGLE = Parameter(unit="rad", shape=())
 _LENGTH = Parameter(unit="m", shape=(), above=0, below=math.inf)
-_TIME = Parameter(unit="s", shape=(), at_least=0, below=_LONGEST)
 
 
 def turning_circle(
@@ -47,15 +46,15 @@ def turning_circle(
 
     `vessel` is any block with the input `delta` or `delta_c` and the outputs `x`, `y`, `psi`, `u`, `v` and `r`.
     The order comes after `approach` seconds, through `servo` if there is one. The IMO limits hold at 35°, or the
-    servo's limit if less, and need the vessel's `length`, by default its parameter `L`. `options` go to `simulate`.
+    servo's limit if less, and need the vessel's `length`, by default its parameter `L`. `options` are `simulate`'s, other than those that choose what to record.
     """
-    helm = ZigZagHelm(_angle(rudder, "rudder"), 4 * np.pi, _approach(approach), reversals=1)
-    run = _Run(vessel, servo, helm, length, options)
+    order = _angle(rudder, "rudder")
+    run = _Run(vessel, servo, ZigZagHelm(order, 4 * np.pi, approach, reversals=1), length, options)
     north, east = (run.result[name] - run.at_start(name) for name in "xy")
     ahead, aside = rotate(north, east, -run.at_start("psi"))
     quarter, half = run.time_at(np.pi / 2), run.time_at(np.pi)
-    most = float(servo.limit) if isinstance(servo, RudderServo) else math.inf
-    is_standard = math.isclose(min(abs(helm.rudder), most), min(HARD_OVER, most), rel_tol=1e-2)
+    most = _value(servo, "limit") if isinstance(servo, RudderServo) else math.inf
+    is_standard = math.isclose(min(abs(order), most), min(HARD_OVER, most), rel_tol=1e-2)
     limits: list[float | None] = (
         [4.5 * run.length, 5 * run.length] if run.length and is_standard else [None, None]
     )
@@ -66,8 +65,8 @@ def turning_circle(
         Index("steady_radius", run.speed[-1] / abs(run.result["r"][-1]), "m"),
         Index("steady_speed", run.speed[-1], "m/s"),
     ]
-    title = f"Turning circle, {abs(np.degrees(helm.rudder)):g}° to {run.side_name}"
-    return TurningCircle(title, indices, run.result, (helm.start, quarter, half))
+    title = f"Turning circle, {abs(np.degrees(order)):g}° to {run.side_name}"
+    return TurningCircle(title, indices, run.result, (run.start, quarter, half))
 
 
 def zigzag(
@@ -88,26 +87,24 @@ def zigzag(
     order = _angle(rudder, "rudder")
     if reversals < 3:
         raise ParameterError(f"Two overshoots need at least 3 reversals, not {reversals}.")
-    helm = ZigZagHelm(
-        order, abs(order) if change is None else _angle(change, "change"), _approach(approach), reversals
-    )
-    run = _Run(vessel, servo, helm, length, options)
-    time, count, first = run.result.time, run.result["helm.count"], run.time_at(helm.change)
+    change = abs(order if change is None else _angle(change, "change"))
+    run = _Run(vessel, servo, ZigZagHelm(order, change, approach, reversals), length, options)
+    time, count, first = run.result.time, run.result["helm.count"], run.time_at(change)
     peaks = [
         int(np.argmax(np.where(count == k, sign * run.turned, -np.inf))) for k, sign in ((1, 1), (2, -1))
     ]
-    overshoots = np.degrees(abs(run.turned[peaks]) - helm.change)
+    overshoots = np.degrees(abs(run.turned[peaks]) - change)
     distance = np.append(0, np.cumsum(np.hypot(np.diff(run.result["x"]), np.diff(run.result["y"]))))
-    angles = round(abs(np.degrees(order)), 3), round(np.degrees(helm.change), 3)
+    angles = round(abs(np.degrees(order)), 3), round(np.degrees(change), 3)
     limits: list[float | None] = [25.0 if angles == (20, 20) else None, None, None]
     if angles == (10, 10) and run.length:
-        ratio = min(max(run.length / run.at(helm.start, run.speed), 10), 30)
+        ratio = min(max(run.length / run.at(run.start, run.speed), 10), 30)
         limits = [5 + 0.5 * ratio, 17.5 + 0.75 * ratio, 2.5 * run.length]
     indices = [
         Index("first_overshoot", overshoots[0], "deg", limits[0]),
         Index("second_overshoot", overshoots[1], "deg", limits[1]),
-        Index("initial_turning", run.at(first, distance) - run.at(helm.start, distance), "m", limits[2]),
-        Index("first_reversal", first - helm.start, "s"),
+        Index("initial_turning", run.at(first, distance) - run.at(run.start, distance), "m", limits[2]),
+        Index("first_reversal", first - run.start, "s"),
     ]
     title = f"Zig-zag {angles[0]:g}°/{angles[1]:g}°, first to {run.side_name}"
     return ZigZag(title, indices, run.result, tuple(time[peaks]))
@@ -133,8 +130,8 @@ class _Run:
     def __init__(
         self, vessel: Block, servo: Block | None, helm: ZigZagHelm, length: Any, options: dict[str, Any]
     ) -> None:
-        self.length, self.start = _length_of(vessel, length), helm.start
-        self.side, self.side_name = (1, "starboard") if helm.rudder > 0 else (-1, "port")
+        self.length, self.start = _length_of(vessel, length), _value(helm, "start")
+        self.side, self.side_name = (1, "starboard") if _value(helm, "rudder") > 0 else (-1, "port")
         self.result = _steer(vessel, servo, helm, options)
         self.turned = self.side * self.result["helm.turned"]
         self.speed = np.hypot(self.result["u"], self.result["v"])
@@ -166,16 +163,16 @@ def _steer(vessel: Block, servo: Block | None, helm: ZigZagHelm, options: dict[s
         )
     # The first run finds how long the trial lasts, and the second samples just that long.
     scout = simulate(
-        loop, _LONGEST, **options | {"record": ["helm.count", "helm.turned"], "interval": _LONGEST}
+        loop, _LONGEST, record=["helm.count", "helm.turned"], interval=_LONGEST, **options
     )
-    if scout["helm.count"][-1] < helm.reversals:
+    if scout["helm.count"][-1] < _value(helm, "reversals"):
         count, turned = scout["helm.count"][-1], np.degrees(scout["helm.turned"][-1])
         raise SimulationError(
             f"{vessel.title} did not finish the trial: after {scout.time[-1]:g} s and {count} reversals its heading has "
             f"changed by {turned:.0f}°. A positive rudder angle must turn it to starboard, and be enough to check a swing.",
             scout.time[-1],
         )
-    return simulate(loop, 1.01 * scout.time[-1], **{"interval": scout.time[-1] / _SAMPLES} | options)
+    return simulate(loop, 1.01 * scout.time[-1], interval=scout.time[-1] / _SAMPLES, **options)
 
 
 def _angle(value: Any, name: str) -> float:
@@ -187,8 +184,8 @@ def _angle(value: Any, name: str) -> float:
     return angle
 
 
-def _approach(value: Any) -> float:
-    return float(_TIME.convert(value, "approach")[0])
+def _value(block: Block, parameter: str) -> float:
+    return float(getattr(block, parameter))
 
 
 def _length_of(vessel: Block, length: Any) -> float | None:
@@ -196,4 +193,4 @@ def _length_of(vessel: Block, length: Any) -> float | None:
     if length is not None:
         return float(_LENGTH.convert(length, "length")[0])
     parts = [vessel, *(vessel.blocks.values() if isinstance(vessel, Diagram) else ())]
-    return next((float(part.L) for part in parts if "L" in part.settings and part.unit_of("L") == "m"), None)
+    return next((_value(part, "L") for part in parts if "L" in part.settings and part.unit_of("L") == "m"), None)
