@@ -5,13 +5,12 @@ from .nomoto import NomotoShip, SecondOrderNomotoShip
 from .rudder import RudderServo, ZigZagHelm
 from .sensors import Compass, Gnss, RateGyro, SpeedLog
 from .vessel import Vessel
-from .waves import JonswapWaves, WaveFilter, WaveYaw
+from .waves import WaveFilter, WaveYaw
 
 __all__ = [
     "Compass",
     "Gnss",
     "HeadingReference",
-    "JonswapWaves",
     "NomotoShip",
     "PidAutopilot",
     "RateGyro",

@@ -162,9 +162,7 @@ def _steer(vessel: Block, servo: Block | None, helm: ZigZagHelm, options: dict[s
             "DeadReckoning for the position."
         )
     # The first run finds how long the trial lasts, and the second samples just that long.
-    scout = simulate(
-        loop, _LONGEST, record=["helm.count", "helm.turned"], interval=_LONGEST, **options
-    )
+    scout = simulate(loop, _LONGEST, record=["helm.count", "helm.turned"], interval=_LONGEST, **options)
     if scout["helm.count"][-1] < _value(helm, "reversals"):
         count, turned = scout["helm.count"][-1], np.degrees(scout["helm.turned"][-1])
         raise SimulationError(
@@ -193,4 +191,6 @@ def _length_of(vessel: Block, length: Any) -> float | None:
     if length is not None:
         return float(_LENGTH.convert(length, "length")[0])
     parts = [vessel, *(vessel.blocks.values() if isinstance(vessel, Diagram) else ())]
-    return next((_value(part, "L") for part in parts if "L" in part.settings and part.unit_of("L") == "m"), None)
+    return next(
+        (_value(part, "L") for part in parts if "L" in part.settings and part.unit_of("L") == "m"), None
+    )
