@@ -32,8 +32,7 @@ static int64_t model_stride(const Tableau *method, const double *times, int64_t 
         points[2 * j] = times[j] + 0.5 * (times[j + 1] - times[j]);
         points[2 * j + 1] = points[2 * j + 2] = points[2 * j + 3] = times[j + 1];
     }
-    for (int64_t point = 0; point < 2 * count; point += sizeof(Times) / sizeof(double))
-        model_timed(*(const Times *)(points + point), v, tables, timed + point);
+    int64_t ready = 0;
 
     int last = (int)method->stages - 1;
     const double *weights = method->a + BT_STAGES * last;
@@ -43,6 +42,9 @@ static int64_t model_stride(const Tableau *method, const double *times, int64_t 
             if (!is_sound(y, k, met)) return 0;
             model_store(states, y), model_store(slopes, k);
         }
+        /* A step ahead, so that this work fills the gaps while the equations wait for their own results. */
+        for (; ready < 2 * count && ready < 2 * j + 4; ready += sizeof(Times) / sizeof(double))
+            model_timed(*(const Times *)(points + ready), v, tables, timed + ready);
         double h = times[j + 1] - times[j];
         Point x = y, sum = y;
         for (int s = 1; s <= last; s++) {
