@@ -1,0 +1,166 @@
+/* Model Exchange: the host integrates, and the scheduler accepts each of its steps as if it were its own.
+
+   The run stays at the last accepted point, so trial points change nothing. OpenModelica also calls steps
+   complete while it is still searching for an event. So a step that ends in an event is accepted only on
+   entering event mode, and a step back in time undoes what came after it. */
+
+#define ENTER_EXCHANGE(modes) \
+    ENTER(modes);             \
+    DEMAND(in->type == fmi2ModelExchange, "%s is for Model Exchange.", __func__)
+#define DEMAND_ARRAY(array, n, wanted)                                                                      \
+    DEMAND(n == (size_t)(wanted), "%s takes %.0f values, not %.0f.", __func__, (double)(wanted), (double)n); \
+    DEMAND_POINTERS(array || !n)
+
+static void go_back(Instance *in) {
+    Run *r = in->run;
+    int64_t *rows = &r->now.history_rows;
+    while (*rows > 0 && history_row(r, *rows - 1)[0] >= in->at->time) --*rows;
+    for (Line *line = (Line *)r->lines; line < (Line *)r->lines + bt_model.delays; line++)
+        line->limit = least(line->limit, (double)*rows);
+    r->now.t = in->at->time, r->now.fresh = r->now.pending = 0;
+    copy(r->x, in->x, bt_model.states), copy(r->k, in->rates, bt_model.states + 1);
+}
+
+static Status go_forward(Instance *in) {
+    Run *r = in->run;
+    int64_t n = bt_model.states;
+    Step step = {description.hermite, r->now.t, in->at->time};
+    TRY(make_room(r));
+    for (int64_t i = 0; i < n; i++) slope(r, 1)[i] = (in->x[i] - r->x[i]) / (step.to - step.from);
+    copy(slope(r, 2), in->rates, n + 1), copy(r->next, in->x, n);
+    r->now.horizon = most(r->now.horizon, step.to);
+    return accept_step(r, &step, step.to, 0);
+}
+
+/* Move the run to the host's point. */
+static fmi2Status accept_point(Instance *in) {
+    Run *r = in->run;
+    double *inputs = r->v + bt_model.at_input, *latest = in->inputs + bt_model.inputs;
+    Status status = evaluate(r, bt_model.rates, in->at->time, in->x, in->rates);
+    if (!status && !all_finite(in->rates, bt_model.states)) status = not_finite(r, in->at->time, in->x);
+    if (status) return report(in, status);
+    copy(latest, inputs, bt_model.inputs);
+    if (in->at->time > r->now.t) status = go_forward(in);
+    else go_back(in);
+    copy(inputs, latest, bt_model.inputs), copy(in->inputs, latest, bt_model.inputs);
+    forget(in);
+    return report(in, status);
+}
+
+/* Whether the host is still at the last instant, which can then be worked out again with newer inputs. */
+static int is_at_instant(const Instance *in) {
+    const Run *r = in->run;
+    return (r->now.pending || r->now.fresh) && fabs(in->at->time - r->now.t) <= tolerance(r, r->now.t);
+}
+
+/* A comparison that no block locates can still change an integer or a boolean, which hosts read at events. */
+static int discrete_output_changed(Instance *in) {
+    for (const Scalar *s = description.scalars; s < description.scalars + description.scalar_count; s++)
+        if (s->use == USE_OUTPUT && s->type != TYPE_REAL && !compute_signals(in))
+            if (in->signals[s->index] != in->shown[s->index]) return 1;
+    return 0;
+}
+
+static int state_event_is_due(Instance *in) {
+    return bt_model.events && !compute(in, bt_model.margins, in->run->samples) && any_rose(in->run, in->run->samples);
+}
+
+fmi2Status fmi2CompletedIntegratorStep(fmi2Component c, fmi2Boolean will_not_go_back, fmi2Boolean *has_event,
+                                       fmi2Boolean *terminate) {
+    ENTER_EXCHANGE(CONTINUOUS_MODE | EVENT_MODE);
+    DEMAND_POINTERS(has_event && terminate);
+    Run *r = in->run;
+    *has_event = *terminate = 0;
+    if (catch_up(in)) return fmi2Error;
+    if (in->at->mode == EVENT_MODE) return fmi2OK;
+    *has_event = state_event_is_due(in) || r->now.retuned;
+    if (is_at_instant(in)) return fmi2OK;
+    *has_event = *has_event || in->at->time > in->at->next_event || discrete_output_changed(in);
+    if (*has_event) return fmi2OK;
+    copy(r->was, r->samples, bt_model.events);
+    return accept_point(in);
+}
+
+fmi2Status fmi2EnterEventMode(fmi2Component c) {
+    ENTER_EXCHANGE(CONTINUOUS_MODE | EVENT_MODE);
+    Run *r = in->run;
+    if (in->at->mode == CONTINUOUS_MODE) {
+        if (catch_up(in)) return fmi2Error;
+        int is_new = !is_at_instant(in) || (!r->now.fresh && state_event_is_due(in));
+        if (is_new && accept_point(in)) return fmi2Error;
+    }
+    in->at->mode = EVENT_MODE, r->now.dirty = 1;
+    forget(in);
+    return fmi2OK;
+}
+
+fmi2Status fmi2NewDiscreteStates(fmi2Component c, fmi2EventInfo *info) {
+    ENTER_EXCHANGE(EVENT_MODE);
+    DEMAND_POINTERS(info);
+    if (report(in, settle(in)) || compute_signals(in)) return fmi2Error;
+    copy(in->shown, in->signals, bt_model.signals);
+    double next = in->at->next_event = step_limit(in->run, INFINITY);
+    *info = (fmi2EventInfo){
+        .terminateSimulation = in->run->now.finished != 0,
+        .valuesOfContinuousStatesChanged = in->at->moved != 0,
+        .nextEventTimeDefined = finite_value(next),
+        .nextEventTime = least(next, description.infinity),
+    };
+    in->at->moved = 0;
+    return fmi2OK;
+}
+
+fmi2Status fmi2EnterContinuousTimeMode(fmi2Component c) {
+    ENTER_EXCHANGE(EVENT_MODE);
+    if (catch_up(in)) return fmi2Error;
+    in->at->mode = CONTINUOUS_MODE;
+    return fmi2OK;
+}
+
+fmi2Status fmi2SetTime(fmi2Component c, fmi2Real time) {
+    ENTER_EXCHANGE(INSTANTIATED | INITIALISING | EVENT_MODE | CONTINUOUS_MODE);
+    DEMAND(finite_value(time), "The time cannot be %g.", time);
+    if (time == in->at->time) return fmi2OK;
+    in->at->time = time;
+    forget(in);
+    return fmi2OK;
+}
+
+fmi2Status fmi2SetContinuousStates(fmi2Component c, const fmi2Real x[], size_t n) {
+    ENTER_EXCHANGE(EVENT_MODE | CONTINUOUS_MODE);
+    DEMAND_ARRAY(x, n, bt_model.states);
+    if (catch_up(in)) return fmi2Error;
+    if (!all_finite(x, bt_model.states)) return reject_point(in, not_finite(in->run, in->at->time, x));
+    if (n) copy(in->x, x, bt_model.states);
+    forget(in);
+    return fmi2OK;
+}
+
+fmi2Status fmi2GetContinuousStates(fmi2Component c, fmi2Real x[], size_t n) {
+    ENTER_EXCHANGE(ANY_MODE);
+    DEMAND_ARRAY(x, n, bt_model.states);
+    if (catch_up(in)) return fmi2Error;
+    if (n) copy(x, in->x, bt_model.states);
+    return check_finite(in, in->x, bt_model.states);
+}
+
+fmi2Status fmi2GetNominalsOfContinuousStates(fmi2Component c, fmi2Real nominals[], size_t n) {
+    ENTER_EXCHANGE(ANY_MODE);
+    DEMAND_ARRAY(nominals, n, bt_model.states);
+    for (size_t i = 0; i < n; i++) nominals[i] = 1;
+    return fmi2OK;
+}
+
+fmi2Status fmi2GetDerivatives(fmi2Component c, fmi2Real rates[], size_t n) {
+    ENTER_EXCHANGE(ANY_MODE & ~INSTANTIATED);
+    DEMAND_ARRAY(rates, n, bt_model.states);
+    fmi2Status status = compute_rates(in);
+    if (n) copy(rates, in->rates, bt_model.states);
+    return status ? status : check_finite(in, in->rates, bt_model.states);
+}
+
+fmi2Status fmi2GetEventIndicators(fmi2Component c, fmi2Real indicators[], size_t n) {
+    ENTER_EXCHANGE(ANY_MODE & ~INSTANTIATED);
+    DEMAND_ARRAY(indicators, n, bt_model.events);
+    return n ? compute(in, bt_model.margins, indicators) : fmi2OK;
+}

@@ -1,0 +1,131 @@
+"""The C of an FMU: the scheduler and the FMI layer as they are, and the generated model and its description."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import casadi as ca
+
+from blocks import ParameterError
+from blocks.errors import listed
+from diagrams.codegen.compiler import RUNTIME
+from diagrams.codegen.model import ModelSource, model_source, tangent_source
+from diagrams.lowering.system import System
+from diagrams.simulation.faults import describe_fault
+from diagrams.simulation.native import Status
+from diagrams.simulation.run import _MOST_FACTORING
+from diagrams.solvers import SOLVERS, Tableau
+from diagrams.tracing.ledger import Region, Role
+
+from .interface import Interface
+from .names import one_line
+from .scalars import INFINITY, Scalar
+
+MAIN = "all.c"
+"""The one file to compile. It includes the others."""
+
+_HERMITE = Tableau(order=3, a=[[1 / 2], [0, 1]])
+_HISTORY_BYTES = 2**24
+_PARTS = ("scheduler.c", "generated_model.c", "generated_tangent.c", "generated_description.c", "fmi.c")
+
+
+def model_files(interface: Interface) -> dict[str, bytes]:
+    """Every source but the one that holds the GUID, which is made from these."""
+    source, (tangent, factoring) = model_source(interface.system), tangent_source(interface.system)
+    written = (*RUNTIME.glob("*.[ch]"), *Path(__file__).parent.glob("fmi*.[ch]"))
+    texts = {path.name: path.read_text(encoding="utf-8") for path in written} | {
+        "generated_model.c": source.text,
+        "generated_tangent.c": tangent,
+        "generated_description.c": _description(interface, source, factoring),
+    }
+    return {name: text.encode() for name, text in sorted(texts.items())}
+
+
+def main_file(identifier: str, guid: str) -> bytes:
+    """The content of MAIN."""
+    lines = [
+        "#if !defined(FMI2_FUNCTION_PREFIX) && !defined(DISABLE_PREFIX)",
+        f"#define FMI2_FUNCTION_PREFIX {identifier}_",
+        "#endif",
+        f'#define BT_GUID "{guid}"',
+        "#define BT_API static",
+        *(f'#include "{name}"' for name in _PARTS),
+    ]
+    return "".join(f"{line}\n" for line in lines).encode()
+
+
+def _description(interface: Interface, source: ModelSource, factoring: int) -> str:
+    system, options = interface.system, interface.options
+    nonstiff, stiff = SOLVERS[options.solver]
+    if factoring > _MOST_FACTORING and not nonstiff:
+        raise ParameterError("This model couples too many states for the stiff solver. Use solver='dopri5'.")
+    switching = sorted(node.path or node.block.title for node in system.switching)
+    delays, starts = system.size(Region.DELAYED), system.results[Role.STATE_START]
+    fields = {
+        "guid": "BT_GUID",
+        "scalars": _array("Scalar", (_scalar(scalar, source) for scalar in interface.scalars), ",\n        "),
+        "scalar_count": len(interface.scalars),
+        "reasons": _array("Reason", [*_reasons(system), "{BT_OK}"], ",\n        "),
+        "switches": _string(f", from the switching in {listed(switching)}" if switching else ""),
+        "tables": _array("double", map(_number, system.tables.tolist())),
+        "nonstiff": _tableau(nonstiff),
+        "stiff": _tableau(stiff if factoring <= _MOST_FACTORING else None),
+        "hermite": _tableau(_HERMITE),
+        "step": _number(options.step or 0),
+        "max_step": _number(options.max_step or float("inf")),
+        "rtol": _number(options.rtol),
+        "atol": _number(options.atol),
+        "infinity": _number(INFINITY),
+        "history_rows": delays and (interface.history_rows or max(4096, _HISTORY_BYTES // (64 * delays))),
+        "starts_follow_inputs": int(ca.depends_on(starts, system.symbols[Region.INPUT])),
+    }
+    body = "".join(f"    .{name} = {value},\n" for name, value in fields.items())
+    return f'#include "fmi.h"\n\nstatic const Description description = {{\n{body}}};\n'
+
+
+def _scalar(scalar: Scalar, source: ModelSource) -> str:
+    setting = () if scalar.start is None else (scalar.start, scalar.low, scalar.high)
+    fields = [
+        _string(scalar.name),
+        f"TYPE_{scalar.kind.upper()}",
+        f"USE_{scalar.use.name}",
+        scalar.index(source),
+        scalar.partial,
+        f"&(const Setting){_braced(map(_number, setting))}" if setting else 0,
+    ]
+    return _braced(fields)
+
+
+def _reasons(system: System) -> Iterable[str]:
+    for status, count in (
+        (Status.REQUIREMENT, len(system.checks)),
+        (Status.CHATTER, len(system.events)),
+        (Status.UNSOLVED_LOOP, len(system.loops)),
+        (Status.BAD_TIMING, len(system.clocks) + len(system.delays)),
+    ):
+        for culprit in range(count):
+            yield _braced([f"BT_{status.name}", culprit, _string(describe_fault(system, status, culprit))])
+
+
+def _tableau(method: Tableau | None) -> str:
+    return f"&(const Tableau){_braced(map(_number, method.packed.tolist()))}" if method else "0"
+
+
+def _string(text: str) -> str:
+    """A literal for the log, where a lone # would begin a reference to a variable."""
+    content = one_line(text).replace("#", "##").encode()
+    return (
+        '"' + "".join(chr(b) if 32 <= b < 127 and b not in b'"\\?' else f"\\{b:03o}" for b in content) + '"'
+    )
+
+
+def _number(value: float) -> str:
+    return repr(float(value)).replace("inf", "INFINITY").replace("nan", "NAN")
+
+
+def _braced(items: Iterable[Any], separator: str = ", ") -> str:
+    return "{" + (separator.join(map(str, items)) or "0") + "}"
+
+
+def _array(element: str, items: Iterable[str], separator: str = ", ") -> str:
+    return f"(const {element}[]){_braced(items, separator)}"
