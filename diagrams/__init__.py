@@ -2,6 +2,7 @@
 
 from .analysis import *
 from .diagram import Diagram as Diagram
+from .digital import sampled as sampled
 from .simulation.result import Result as Result
 from .simulation.simulate import simulate as simulate
 from .simulation.stepping import Simulation as Simulation

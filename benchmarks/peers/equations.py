@@ -24,7 +24,15 @@ RR_U, RR_0 = M23 * (M11 - M22) / DET, (M23 * D23 - M22 * D33) / DET
 
 def path_following(m: Any) -> Callable[..., Any]:
     """Case 1 with sine disturbances and CNDSC. `gain` is k1."""
-    sin, cos, exp, sqrt, tanh, atan2, squared_bumps = m.sin, m.cos, m.exp, m.sqrt, m.tanh, m.atan2, m.squared_bumps
+    sin, cos, exp, sqrt, tanh, atan2, squared_bumps = (
+        m.sin,
+        m.cos,
+        m.exp,
+        m.sqrt,
+        m.tanh,
+        m.atan2,
+        m.squared_bumps,
+    )
 
     def rates(t: Any, state: Any, late: Any, gain: Any) -> Any:
         x, y, psi, u, v, r, x_d, y_d, psi_d, v_d, beta_u, beta_r, u_hat, r_hat, theta_u, theta_r = state
@@ -35,7 +43,9 @@ def path_following(m: Any) -> Callable[..., Any]:
         inverse = 1 / z_e
         opening = (x_e * x_d_dot + y_e * y_d_dot - v * abeam) * inverse
         alpha_u = (tanh(gain * (z_e - exp(-5 * z_e))) + opening) / (ahead * inverse)
-        alpha_r = 2 * atan2(abeam, ahead) + (x_e * y_d_dot - y_e * x_d_dot + u * abeam - v * ahead) * inverse**2
+        alpha_r = (
+            2 * atan2(abeam, ahead) + (x_e * y_d_dot - y_e * x_d_dot + u * abeam - v * ahead) * inverse**2
+        )
         beta_u_dot, beta_r_dot = 20 * (alpha_u - beta_u), 20 * (alpha_r - beta_r)
         half_hh = 0.5 * HEIGHT_SQUARED * squared_bumps(u, v, r)
         u_e, r_e, z_u, z_r = u - beta_u, r - beta_r, u - u_hat, r - r_hat
@@ -115,7 +125,9 @@ class Problem(NamedTuple):
 
 SAMPLES, STEPS_A_SAMPLE = 3000, 10
 PATH = Problem("path following", path_following, path_start, gain=1.2, step=0.01, jump=100)
-STEERING = Problem("steering", steering, lambda _: (0.0, 0.0, *[0.12] * 5, *[0.1] * 5), gain=5.0, step=0.001, jump=10)
+STEERING = Problem(
+    "steering", steering, lambda _: (0.0, 0.0, *[0.12] * 5, *[0.1] * 5), gain=5.0, step=0.001, jump=10
+)
 
 
 def squared_bumps(exp: Callable[..., Any]) -> Callable[..., Any]:

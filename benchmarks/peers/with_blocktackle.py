@@ -12,8 +12,15 @@ from .equations import PATH, STEPS_A_SAMPLE, Problem
 def single(problem: Problem, **options: Any) -> Callable[[], Any]:
     """One run that records every output, with RK4 unless other options are given."""
     is_path = problem is PATH
-    diagram = scenarios.path_following("case1", "sines", "cndsc") if is_path else scenarios.steering("disturbed", "nsmc")
-    options = {"interval": STEPS_A_SAMPLE * problem.step, **(options or {"solver": "rk4", "step": problem.step})}
+    diagram = (
+        scenarios.path_following("case1", "sines", "cndsc")
+        if is_path
+        else scenarios.steering("disturbed", "nsmc")
+    )
+    options = {
+        "interval": STEPS_A_SAMPLE * problem.step,
+        **(options or {"solver": "rk4", "step": problem.step}),
+    }
     outputs = list(diagram.variables_of(Output))
     return lambda: simulate(diagram, problem.stop, record=outputs, **options)["x" if is_path else "psi"]
 
@@ -21,5 +28,10 @@ def single(problem: Problem, **options: Any) -> Callable[[], Any]:
 def many(problem: Problem, gains: Any) -> Callable[[], Any]:
     """A path-following run for each gain."""
     diagram = scenarios.path_following("case1", "sines", "cndsc")
-    options = {"solver": "rk4", "step": problem.step, "interval": STEPS_A_SAMPLE * problem.step, "record": "x"}
+    options = {
+        "solver": "rk4",
+        "step": problem.step,
+        "interval": STEPS_A_SAMPLE * problem.step,
+        "record": "x",
+    }
     return lambda: sweep(diagram, {"controller.k1": gains}, problem.stop, progress=False, **options)["x"]

@@ -11,7 +11,9 @@ import numpy as np
 
 from .equations import SAMPLES, STEPS_A_SAMPLE, Problem, squared_bumps
 
-MATHS = SimpleNamespace(**vars(ca), squared_bumps=squared_bumps(ca.exp), clip=lambda x, top: ca.fmin(ca.fmax(x, -top), top))
+MATHS = SimpleNamespace(
+    **vars(ca), squared_bumps=squared_bumps(ca.exp), clip=lambda x, top: ca.fmin(ca.fmax(x, -top), top)
+)
 
 
 def single(problem: Problem) -> Callable[[], Any]:
@@ -20,7 +22,9 @@ def single(problem: Problem) -> Callable[[], Any]:
     x, n = ca.SX.sym("x", len(start) - 1), ca.SX.sym("n")
 
     def rates(fraction: float, y: Any) -> Any:
-        return ca.vertcat(*equations((n + fraction) * h, ca.vertsplit(y), n >= round(problem.jump / h), problem.gain))
+        return ca.vertcat(
+            *equations((n + fraction) * h, ca.vertsplit(y), n >= round(problem.jump / h), problem.gain)
+        )
 
     k1 = rates(0, x)
     k2 = rates(0.5, x + h / 2 * k1)

@@ -13,7 +13,9 @@ from .equations import SAMPLES, STEPS_A_SAMPLE, Problem, squared_bumps
 
 inlined = numba.njit(fastmath=True, inline="always", error_model="numpy")
 MATHS = SimpleNamespace(
-    **vars(math), squared_bumps=inlined(squared_bumps(math.exp)), clip=inlined(lambda x, top: min(max(x, -top), top))
+    **vars(math),
+    squared_bumps=inlined(squared_bumps(math.exp)),
+    clip=inlined(lambda x, top: min(max(x, -top), top)),
 )
 
 

@@ -11,7 +11,9 @@ import numpy as np
 
 from .equations import SAMPLES, STEPS_A_SAMPLE, Problem, squared_bumps
 
-MATHS = SimpleNamespace(**vars(math), squared_bumps=squared_bumps(math.exp), clip=lambda x, top: min(max(x, -top), top))
+MATHS = SimpleNamespace(
+    **vars(math), squared_bumps=squared_bumps(math.exp), clip=lambda x, top: min(max(x, -top), top)
+)
 
 
 def _halves(problem: Problem, solve: Callable[..., Any]) -> Callable[[], Any]:
@@ -20,7 +22,11 @@ def _halves(problem: Problem, solve: Callable[..., Any]) -> Callable[[], Any]:
     split = round(problem.jump / problem.stop * SAMPLES)
 
     def run() -> Any:
-        before = solve(lambda t, x: equations(t, x.tolist(), 0.0, problem.gain), problem.start(problem.gain), times[: split + 1])
+        before = solve(
+            lambda t, x: equations(t, x.tolist(), 0.0, problem.gain),
+            problem.start(problem.gain),
+            times[: split + 1],
+        )
         after = solve(lambda t, x: equations(t, x.tolist(), 1.0, problem.gain), before[-1], times[split:])
         return np.concatenate([before[:, 0], after[1:, 0]])
 
@@ -32,7 +38,9 @@ def scipy(problem: Problem, method: str, tolerance: float) -> Callable[[], Any]:
     from scipy.integrate import solve_ivp
 
     def solve(rates: Any, start: Any, times: Any) -> Any:
-        return solve_ivp(rates, times[[0, -1]], start, method, times, rtol=tolerance, atol=tolerance / 100).y.T
+        return solve_ivp(
+            rates, times[[0, -1]], start, method, times, rtol=tolerance, atol=tolerance / 100
+        ).y.T
 
     return _halves(problem, solve)
 
@@ -58,7 +66,9 @@ def bdsim(problem: Problem) -> Callable[[], Any]:
 
     def solve(rates: Any, start: Any, times: Any) -> Any:
         with contextlib.redirect_stdout(io.StringIO()):
-            simulator = bdsim.BDSim(sysargs=False, graphics=False, progress=False, quiet=True, banner=False, toolboxes=False)
+            simulator = bdsim.BDSim(
+                sysargs=False, graphics=False, progress=False, quiet=True, banner=False, toolboxes=False
+            )
             diagram = simulator.blockdiagram()
             clock, states = diagram.TIME(), diagram.INTEGRATOR(x0=np.array(start))
             loop = diagram.FUNCTION(lambda t, x: np.array(rates(times[0] + t, np.atleast_1d(x))), nin=2)
@@ -66,7 +76,9 @@ def bdsim(problem: Problem) -> Callable[[], Any]:
             diagram.connect(states, loop[1])
             diagram.connect(loop, states)
             diagram.compile()
-            out = simulator.run(diagram, T=times[-1] - times[0], dt=times[1] - times[0], max_step=problem.step)
+            out = simulator.run(
+                diagram, T=times[-1] - times[0], dt=times[1] - times[0], max_step=problem.step
+            )
         return np.column_stack([np.interp(times - times[0], out.t, column) for column in out.x.T])
 
     return _halves(problem, solve)

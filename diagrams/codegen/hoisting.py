@@ -73,7 +73,15 @@ class Hoisting:
         exact: set[int] = set()
         for number in reversed(numbers):
             name, operands, _ = program.operations[number]
-            passes_on = name in ARITHMETIC or name in ("fabs", "fmin", "fmax", "at_most", "at_least", "select", "if_else_zero")
+            passes_on = name in ARITHMETIC or name in (
+                "fabs",
+                "fmin",
+                "fmax",
+                "at_most",
+                "at_least",
+                "select",
+                "if_else_zero",
+            )
             if name in _STEPWISE or (number in exact and passes_on):
                 exact.update(operands)
         renamed: dict[int, int] = {}

@@ -31,6 +31,9 @@ class ModelSource:
     operations: int
     lanes: int  # how many runs it makes at once; the scheduler sees them as one larger model
     allows_lanes: bool
+    schedule: list[
+        int
+    ]  # the parameter values on which ticks and jumps depend, where the seed counts as the next
 
 
 def model_source(system: System, lanes: int = 1) -> ModelSource:
@@ -67,7 +70,12 @@ def model_source(system: System, lanes: int = 1) -> ModelSource:
     }
     text = f"#define BT_AT_WORK {values}\n{functions.source()}{structs.definition('Model bt_model', fields)}"
     allows_lanes = is_plain and not (system.events or system.foreigners or functions.has_loops)
-    return ModelSource(text, layout.offsets, signal_index, len(program.operations), lanes, allows_lanes)
+    read = (program.operations[number] for number in program.needed(results["due"]))
+    inputs = [value for name, _, value in read if name == "input"]
+    schedule = [index for region, index in inputs if region is Region.PARAMETER]
+    schedule += [system.size(Region.PARAMETER)] * ((Region.SEED, 0) in inputs)
+    operations = len(program.operations)
+    return ModelSource(text, layout.offsets, signal_index, operations, lanes, allows_lanes, schedule)
 
 
 def tangent_source(system: System) -> tuple[str, int]:

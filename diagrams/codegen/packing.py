@@ -18,10 +18,20 @@ Pack = tuple[int, ...]
 class Packing:
     """What `pack` found, by operation. All of a pack share a rank, so no pack waits for itself."""
 
-    ranks: dict[int, tuple[int, int]] = field(default_factory=dict)  # kernel calls before it, then operations
+    ranks: dict[int, tuple[int, int]]
     calls: dict[int, tuple[Pack, ...]] = field(default_factory=dict)  # the operands in each lane of its call
     packs: dict[int, Pack] = field(default_factory=dict)
     sums: dict[int, tuple[list[Pack], list[int]]] = field(default_factory=dict)  # its packed and other terms
+
+
+def rank(program: Program, numbers: Sequence[int]) -> dict[int, tuple[int, int]]:
+    """For each operation, the longest chain of kernel calls up to it, and of other operations since the last."""
+    ranks: dict[int, tuple[int, int]] = {}
+    for number in numbers:
+        name, operands, _ = program.operations[number]
+        calls, height = max(ranks.get(i, (0, 0)) for i in operands)
+        ranks[number] = (calls + 1, 0) if name in KERNELS else (calls, height + 1)
+    return ranks
 
 
 def pack(program: Program, numbers: Sequence[int], results: Sequence[int]) -> Packing:
@@ -32,14 +42,10 @@ def pack(program: Program, numbers: Sequence[int], results: Sequence[int]) -> Pa
 class _Packer:
     def __init__(self, program: Program, numbers: Sequence[int], results: Sequence[int]) -> None:
         self.operations, self.results = program.operations, set(results)
-        self.packing = Packing()
+        self.packing = Packing(rank(program, numbers))
         self.users: dict[int, list[int]] = defaultdict(list)
-        ranks = self.packing.ranks
         for number in numbers:
-            name, operands, _ = self.operations[number]
-            calls, height = max(ranks.get(i, (0, 0)) for i in operands)
-            ranks[number] = (calls + 1, 0) if name in KERNELS else (calls, height + 1)
-            for operand in operands:
+            for operand in self.operations[number].operands:
                 self.users[operand].append(number)
         pending = list(self._pack_calls(numbers))
         while pending:

@@ -1,11 +1,14 @@
 """Results as straight-line C statements: the fastest form, for functions that are not large."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import groupby
 
 from ..tracing.ledger import Region
 from .expressions import KERNELS, WIDTH, gathered, kernel_call, literal, scalar, vector
 from .layout import SHARED_BY_LANES, Layout
-from .packing import Pack, pack
+from .packing import Pack, pack, rank
+
+_MANY = 4
 
 
 class _Writer:
@@ -105,17 +108,37 @@ class Lanes(_Writer):
     ) -> None:
         super().__init__(layout, results, given, inline)
         self.wide = set(given)
-        for number in self.numbers:
+        ranks = rank(layout.program, self.numbers)
+        calls = sorted(
+            (ranks[n], name, n) for n in self.numbers if (name := self.operations[n].name) in KERNELS
+        )
+        for (_, name), group in groupby(calls, lambda call: call[:2]):
+            self._write_calls(name, [number for *_, number in group])
+        self._write(results)
+        self.values = [self._vector(number) for number in results]
+
+    def _write_calls(self, name: str, numbers: list[int]) -> None:
+        """Many calls go in one loop, which keeps the kernel's constants in registers and compiles quickly."""
+        operands = [self.operations[number].operands for number in numbers]
+        self._write([operand for each in operands for operand in each])
+        vectors = [[self._vector(operand) for operand in each] for each in operands]
+        if name == "exp" and len(numbers) >= _MANY:
+            array = f"e{numbers[0]}"
+            self.lines.append(f"v4 {array}[] = {{{', '.join(text for (text,) in vectors)}}};")
+            self.lines.append(f"bt_exp4_each({array}, {len(numbers)});")
+            self.names |= {number: f"{array}[{i}]" for i, number in enumerate(numbers)}
+        else:
+            self.names |= {n: self.call(name, each) for n, each in zip(numbers, vectors, strict=True)}
+        self.wide.update(numbers)
+
+    def _write(self, wanted: Sequence[int]) -> None:
+        for number in self.layout.program.needed(wanted, self.is_leaf):
             name, operands, _ = self.operations[number]
-            if name in KERNELS:
-                self.names[number] = self.call(name, [self._vector(i) for i in operands])
-            elif any(map(self._is_wide, operands)):
+            if any(map(self._is_wide, operands)):
                 self.names[number] = self.define("v4", vector(name, [self._vector(i) for i in operands]))
+                self.wide.add(number)
             else:
                 self.names[number] = self.define("double", scalar(name, [self._text(i) for i in operands]))
-                continue
-            self.wide.add(number)
-        self.values = [self._vector(number) for number in results]
 
     def _is_wide(self, number: int) -> bool:
         if number in self.names:

@@ -33,8 +33,13 @@ def stride_source(layout: Layout, results: Sequence[int]) -> tuple[str, int]:
         f"enum {{ BT_STATES = {len(states) * layout.lanes}, BT_WIDE = {len(vectors)}, BT_NARROW = {len(narrow)} }};",
         f"typedef {value} Value;\ntypedef {times} Times;",
         f"typedef struct {{ v4 wide[{len(vectors) or 1}]; double narrow[{len(narrow) or 1}]; }} Point;\n",
-        function("BT_INLINE Point model_load(const void *from)", ["const Value *x = from;", f"return {point};"]),
-        function("BT_INLINE void model_store(void *to, Point p)", [f"((Value *)to)[{i}] = p.{fields[i]};" for i in states]),
+        function(
+            "BT_INLINE Point model_load(const void *from)", ["const Value *x = from;", f"return {point};"]
+        ),
+        function(
+            "BT_INLINE void model_store(void *to, Point p)",
+            [f"((Value *)to)[{i}] = p.{fields[i]};" for i in states],
+        ),
         function(
             "BT_INLINE void model_timed(Times t, const double *v, const double *tables, Value *out)",
             timed.lines + [f"*(v4 *)(out + {i * _POINTS}) = {text};" for i, text in enumerate(timed.values)],
@@ -58,5 +63,9 @@ def stride_source(layout: Layout, results: Sequence[int]) -> tuple[str, int]:
 def _state_packs(results: Sequence[int], writer: OneRun) -> list[list[int]]:
     """The states whose rates come out of the equations together in a vector, and so are best kept in one."""
     state_of = {number: i for i, number in enumerate(results[:-1])}
-    packs = dict.fromkeys(writer.packing.packs[number] for number in state_of if number in writer.packing.packs)
-    return [[state_of[number] for number in pack] for pack in packs if all(number in state_of for number in pack)]
+    packs = dict.fromkeys(
+        writer.packing.packs[number] for number in state_of if number in writer.packing.packs
+    )
+    return [
+        [state_of[number] for number in pack] for pack in packs if all(number in state_of for number in pack)
+    ]

@@ -45,6 +45,16 @@ BT_INLINE v4 bt_exp4(v4 x) {
     return __builtin_expect(BT_EVERY(BT_ABS(x) < 707), 1) ? bt_exp_normal(x) : bt_exp_extreme(x);
 }
 
+/* In place. One test of range serves them all. */
+BT_APART void bt_exp4_each(v4 *x, int n) {
+    bits4 ordinary = ~(bits4){0};
+    for (int i = 0; i < n; i++) ordinary &= (bits4)(BT_ABS(x[i]) < 707);
+    if (BT_EVERY(ordinary))
+        for (int i = 0; i < n; i++) x[i] = bt_exp_normal(x[i]);
+    else
+        for (int i = 0; i < n; i++) x[i] = bt_exp_extreme(x[i]);
+}
+
 BT_INLINE v4 bt_tanh4(v4 x) {
     v4 size = BT_ABS(x), z = x * x, z2 = z * z, z4 = z2 * z2;
     v4 series = BT_POLY4(z, z2, -0.3333333333333333, 0.13333333333332392, -0.0539682539670594, 0.021869488476962563) +

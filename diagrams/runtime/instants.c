@@ -121,7 +121,7 @@ static Status initialise(Run *r) {
     }
     copy(r->v + m->at_count, r->before + m->states, 2 * m->timers); /* the first instant fires them anew */
     update_due(r);
-    r->now.pending = 0, r->now.roughness = ROUGHEST;
+    r->now.pending = r->now.finished = 0, r->now.roughness = ROUGHEST;
     return BT_OK;
 }
 

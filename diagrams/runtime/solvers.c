@@ -4,6 +4,7 @@
 typedef struct {
     const Tableau *method;
     double from, to;
+    const double *inputs; /* null if they are held, or else those at both ends, to move between */
 } Step;
 
 /* to = x + h·Σ weights·k, over the first `stages` slopes, which lie n + 1 apart. */
@@ -30,6 +31,10 @@ static const double *state_at(Run *r, const Step *step, double t) {
 }
 
 static Status evaluate_within(Run *r, const Step *step, Equations *f, double t, double *out) {
+    for (int64_t i = 0, n = step->inputs ? r->model->inputs : 0; i < n; i++) {
+        double first = step->inputs[i], change = step->inputs[n + i] - first;
+        r->v[r->model->at_input + i] = first + change * (t - step->from) / (step->to - step->from);
+    }
     return evaluate(r, f, t, state_at(r, step, t), out);
 }
 
@@ -142,7 +147,7 @@ static Status fixed_step(Run *r, double limit, Step *step) {
     int64_t sound = strides ? r->model->stride(method, times, count, r->x, r->next, r->k, r->v, r->tables) : 0;
     int64_t passed = sound < count ? sound : count - 1;
     now->t = times[passed], now->grid += (double)passed, now->steps += passed;
-    *step = (Step){method, now->t, times[passed + 1]};
+    *step = (Step){method, now->t, times[passed + 1], 0};
     if (sound == count) return BT_OK;
     Status status = try_step(r, step);
     if (status != BT_COLLAPSE) return status;
@@ -193,7 +198,7 @@ static Status controlled_step(Run *r, double limit, Step *step) {
     for (double growth = 5;; growth = 1, now->rejected++) {
         double h = least(most(now->h, 4 * EPSILON * fabs(now->t)), now->max_step), error = INFINITY;
         int cut = reached(r, now->t + 1.01 * h, limit);
-        *step = (Step){method, now->t, cut ? limit : now->t + h};
+        *step = (Step){method, now->t, cut ? limit : now->t + h, 0};
         h = step->to - step->from;
         Status status = try_step(r, step);
         if (status == BT_OK) {

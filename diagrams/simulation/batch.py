@@ -64,7 +64,7 @@ def run_batch(
 
     lanes = _Lanes(kernel.in_lanes, options, recording, inputs, on_pause)
     seed_array = np.asarray(seeds, dtype=float)
-    for group in _same_schedule(kernel, parameters):
+    for group in _same_schedule(np.column_stack([parameters, seed_array])[:, kernel.source.schedule]):
         if not lanes.run(group, parameters, seed_array, out):
             # Alone, each says why it fails. The others then run in lanes again, to the same last bit as ever.
             for i in group:
@@ -85,7 +85,7 @@ class _Lanes:
         inputs: Array,
         on_pause: Callable[[float], None] | None,
     ) -> None:
-        self._run = Run(kernel, options, np.zeros(kernel.system.size(Region.PARAMETER) * LANES))
+        self._run = Run(kernel, options, np.zeros(kernel.sizes[Region.PARAMETER] * LANES))
         self._run.region(Region.INPUT)[:] = inputs
         self._rows = np.empty((len(recording.times), LANES, len(recording.elements)))
         self._run.record(recording.times, recording.elements, self._rows)
@@ -105,10 +105,10 @@ class _Lanes:
         return True
 
 
-def _same_schedule(kernel: Kernel, parameters: Array) -> Iterator[list[int]]:
+def _same_schedule(schedules: Array) -> Iterator[list[int]]:
     """Groups of runs whose ticks and jumps fall at the same times, since lanes share the clock."""
     alike: dict[bytes, list[int]] = defaultdict(list)
-    for i, schedule in enumerate(parameters[:, kernel.schedule_columns]):
+    for i, schedule in enumerate(schedules):
         alike[schedule.tobytes()].append(i)
     for runs in alike.values():
         yield from (runs[start : start + LANES] for start in range(0, len(runs), LANES))

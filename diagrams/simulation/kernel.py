@@ -2,10 +2,6 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
-
-import casadi as ca
-import numpy as np
 
 from blocks import Block
 
@@ -15,8 +11,6 @@ from ..codegen.model import model_source, tangent_source
 from ..diagram import Diagram
 from ..lowering.assembly import lower
 from ..lowering.system import System
-from ..tracing.ledger import Region, Role
-from ..tracing.trace import Indices
 from .native import address, scheduler
 
 SYMBOLIC_LOCK = threading.RLock()
@@ -50,16 +44,6 @@ class Kernel:
             if self._in_lanes is None:
                 self._in_lanes = Kernel(self.system, WIDTH)
             return self._in_lanes
-
-    @cached_property
-    def schedule_columns(self) -> Indices:
-        """The parameter values on which the times of ticks and jumps depend."""
-        with SYMBOLIC_LOCK:
-            due, parameters = self.system.results[Role.DUE], self.system.symbols[Region.PARAMETER]
-            used = (
-                [] if due.is_empty() or parameters.is_empty() else ca.which_depends(due, parameters, 1, False)
-            )
-            return np.flatnonzero(used)
 
 
 def kernel_of(block: Block) -> Kernel:
