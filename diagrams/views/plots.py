@@ -205,9 +205,15 @@ def _legend(axes: Axes, labels: list[str]) -> None:
         text.set_text(label)  # set afterwards, or a name that begins with "_" would be left out
 
 
+def shown_unit(unit: str | None) -> tuple[float, str | None]:
+    """The factor that takes values to the unit in which plots show them, and that unit."""
+    shown = unit and re.sub(r"^rad(?=$|[*/])", "deg", unit)
+    return (1.0 if shown == unit else math.degrees(1)), shown
+
+
 def _in_degrees(column: Column) -> Column:
-    unit = column.unit and re.sub(r"^rad(?=$|[*/])", "deg", column.unit)
-    return column if unit == column.unit else Column(column.name, unit, np.degrees(column.values))
+    factor, unit = shown_unit(column.unit)
+    return column if factor == 1 else Column(column.name, unit, factor * column.values)
 
 
 def _in_metres(result: "Result", name: str) -> Any:
