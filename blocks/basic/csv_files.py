@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..errors import FileError, ParameterError
-from .headers import is_time, is_time_unit
+from .headers import is_time, is_time_unit, split_header
 
 _SEPARATORS = ";\t|, "  # a comma may also be a decimal mark, and a space part of a name, so they come last
 _LINES_FOR_LAYOUT = 1000
@@ -113,7 +113,7 @@ def _layout(lines: list[str], separator: str) -> _Layout | None:
         if below and any(is_time(a) and is_time_unit(b) for a, b in zip(names, rows[below[0]], strict=False)):
             number = below.pop(0)
             units = rows[number] + [""] * len(names)
-            names = [f"{a} [{b.strip('[]()')}]" if b else a for a, b in zip(names, units, strict=False)]
+            names = [_with_unit(*pair) for pair in zip(names, units, strict=False)]
         if below and below[0] in data:
             headers.append((number, names))
     if not headers:
@@ -122,6 +122,10 @@ def _layout(lines: list[str], separator: str) -> _Layout | None:
     while not names[-1]:
         names.pop()
     return _Layout(separator, names, number, {n: row for n, row in rows.items() if n > number})
+
+
+def _with_unit(header: str, unit: str) -> str:
+    return f"{header} [{unit.strip('[]()')}]" if unit and split_header(header)[1] is None else header
 
 
 def _split(line: str, separator: str) -> list[str]:

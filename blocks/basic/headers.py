@@ -2,24 +2,40 @@
 
 import re
 
+from .. import units
+from ..errors import ParameterError
+
 _NAME_AND_UNIT = re.compile(r"(.+?)\s*(?:\[([^\[\]]*)\]|\((.*)\))")
-_SUBSCRIPT = re.compile(r".*\S[\[(]\d+(, ?\d+)*[\])]")
+_NAME_ALONE = re.compile(r".*\S(\[\d+(, ?\d+)*\]|\((\d+|t|k)\))|der\([^()]*\)")
 _TIME_NAMES = ("time", "t", "timestamp", "datetime", "date time", "elapsed time")
 _TIME_UNITS = ("s", "sec", "seconds", "ms", "min", "h")
-_IN_ANY_CASE = (
-    "s sec seconds ms min m mm km m/s m/s^2 km/h deg degrees deg/s rad rad/s rpm knot knots".split()
-)  # noqa: SIM905
+_IN_ANY_CASE = re.compile(r"((m|mm|km|deg|degrees|rad)(/(s|s\^2|h))?|s|sec|seconds|ms|min|rpm|knots?)", re.I)
 # pint reads these as something else, or not at all.
-_AS_LOGGED = {"-": "1", "kts": "knot", "Nm": "N*m", "kNm": "kN*m"}
+_MEANINGS = {
+    "-": ["1"],
+    "kts": ["knot"],
+    "Nm": ["N*m"],
+    "kNm": ["kN*m"],
+    **{spelling: ["knot", "kN"] for spelling in ("KN", "Kn")},
+    **{spelling: ["nmi", "nanometer", "N*m"] for spelling in ("nm", "NM")},
+}
 
 
 def split_header(header: str) -> tuple[str, str | None]:
-    """The name and the unit. The brackets of `eta[0]` hold a subscript, which is part of the name."""
-    match = None if _SUBSCRIPT.fullmatch(header) else _NAME_AND_UNIT.fullmatch(header)
-    if match is None:
-        return header, None
-    unit = (match[2] or match[3] or "").strip()
-    return match[1], unit.lower() if unit.lower() in _IN_ANY_CASE else _AS_LOGGED.get(unit, unit) or None
+    """The name, and the unit as it is written. The brackets of `eta[0]`, `u(t)` and `der(x)` hold no unit."""
+    match = None if _NAME_ALONE.fullmatch(header) else _NAME_AND_UNIT.fullmatch(header)
+    return (match[1], (match[2] or match[3] or "").strip() or None) if match else (header, None)
+
+
+def meant_unit(written: str, wanted: str | None) -> str:
+    """The unit that a header means, which must convert to the `wanted` one."""
+    meanings = _MEANINGS.get(written, [written.lower() if _IN_ANY_CASE.fullmatch(written) else written])
+    fitting = [unit for unit in meanings if units.scale(unit) and units.compatible(unit, wanted)]
+    if not fitting:
+        raise ParameterError(f"{written!r} does not convert to {wanted!r}.")
+    if len(fitting) > 1:
+        raise ParameterError(f"{written!r} may mean {' or '.join(map(repr, fitting))}. Write one of those.")
+    return fitting[0]
 
 
 def plain(name: str) -> str:

@@ -10,7 +10,7 @@ from .. import units
 from ..errors import ParameterError, listed, unknown_name
 from ..variables import Array
 from .csv_files import read_table
-from .headers import is_time, plain, split_header
+from .headers import is_time, meant_unit, plain, split_header
 
 
 class TimeSeries:
@@ -129,20 +129,15 @@ class TimeSeries:
         self._refuse(
             cells, wrong, "is not a finite number. Correct it, or give read_table decimal= or thousands=."
         )
-        given = self._unit(header)
-        if not units.compatible(given, unit):
-            raise ParameterError(
-                f"{self.source}: {header!r} is in {given!r}, which does not convert to {unit!r}."
-            )
+        given = self._unit(header, unit)
         return numbers if given is None else numbers * (units.scale(given) / units.scale(unit))
 
-    def _unit(self, header: str) -> str | None:
-        _, unit = split_header(header)
+    def _unit(self, header: str, wanted: str | None = None) -> str | None:
+        written = split_header(header)[1] or self._frame.attrs.get("units", {}).get(header)
         try:
-            units.scale(unit)
+            return meant_unit(written, wanted) if written else None
         except ParameterError as error:
             raise ParameterError(f"{self.source}, in the header {header!r}: {error}") from None
-        return unit
 
     def _refuse(self, cells: Any, wrong: Any, problem: str) -> None:
         for row in np.flatnonzero(wrong)[:1]:
