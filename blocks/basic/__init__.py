@@ -1,11 +1,14 @@
 """The standard blocks."""
 
+from ..external.python_block import PythonBlock
 from .angles import WrapAngle, wrap_angle
 from .continuous import PID, Delay, Integrator
+from .conversion import from_system
 from .csv_files import read_table
 from .discrete import UnitDelay, ZeroOrderHold
 from .filters import FirstOrderFilter, NotchFilter, RateLimiter, SecondOrderFilter
 from .function import Function
+from .linear import DiscreteStateSpace, DiscreteTransferFunction, StateSpace, TransferFunction
 from .logic import Compare, Logic, Stop, Switch
 from .maths import Gain, Product, Select, Stack, Sum
 from .nonlinear import DeadZone, Quantiser, Relay, Saturation, Sign
@@ -21,6 +24,8 @@ __all__ = [
     "Constant",
     "DeadZone",
     "Delay",
+    "DiscreteStateSpace",
+    "DiscreteTransferFunction",
     "FirstOrderFilter",
     "Function",
     "Gain",
@@ -31,6 +36,7 @@ __all__ = [
     "NotchFilter",
     "Product",
     "Pulse",
+    "PythonBlock",
     "Quantiser",
     "Ramp",
     "RateLimiter",
@@ -41,15 +47,18 @@ __all__ = [
     "Sign",
     "Sine",
     "Stack",
+    "StateSpace",
     "Step",
     "Stop",
     "Sum",
     "Switch",
     "Table",
+    "TransferFunction",
     "UnitDelay",
     "WhiteNoise",
     "WrapAngle",
     "ZeroOrderHold",
+    "from_system",
     "read_series",
     "read_table",
     "wrap_angle",
