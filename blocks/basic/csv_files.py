@@ -53,19 +53,19 @@ def read_table(
         )
     layout = max(layouts, key=lambda found: any(map(is_time, found.names)))
     body = _COMMENT.sub("\n", "\n" + text.split("\n", layout.header_lines)[-1])[1:]
+    decimal = decimal or _decimal_mark(layout, thousands, name)
     width = max(map(len, [layout.names, *layout.rows.values()]))
     try:
         frame = pd.read_csv(
             io.StringIO("\n" * layout.header_lines + body),  # so that pandas counts lines as the file does
             sep=layout.separator,
-            decimal=decimal or _decimal_mark(layout, thousands, name),
+            decimal=decimal,
             thousands=thousands,
             names=range(width),
             index_col=False,
             skiprows=layout.header_lines,
             skip_blank_lines=False,
             skipinitialspace=True,
-            float_precision="round_trip",
             low_memory=False,
         )
     except pd.errors.ParserError as error:
@@ -78,7 +78,7 @@ def read_table(
             "and separate cells with ';' if the numbers have decimal commas."
         )
     frame = frame.iloc[:, : len(layout.names)].set_axis(layout.names, axis="columns")
-    frame.attrs["source"] = name
+    frame.attrs.update(source=name, decimal=decimal, thousands=thousands)
     return frame.loc[:, frame.columns != ""]
 
 

@@ -124,7 +124,14 @@ class TimeSeries:
         header = str(cells.name).strip()
         if cells.dtype.kind in "cmM":
             raise ParameterError(f"{self.source}: {header!r} holds {cells.dtype} values, not real numbers.")
-        numbers: Array = pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+        text = cells
+        if cells.dtype.kind == "O":  # read the cells one by one, to find which of them is no number
+            marks = self._frame.attrs
+            meanings = {".": "?", marks.get("decimal", "."): ".", marks.get("thousands") or "\n": ""}
+            text = (
+                cells.astype(str).str.translate(str.maketrans(meanings)).replace({"True": "1", "False": "0"})
+            )
+        numbers: Array = pd.to_numeric(text, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
         wrong = ~np.isfinite(numbers) & (cells.notna().to_numpy() | (not gaps))
         self._refuse(
             cells, wrong, "is not a finite number. Correct it, or give read_table decimal= or thousands=."

@@ -10,7 +10,7 @@ from .. import units
 from ..block import Block
 from ..errors import ParameterError, listed
 from ..signals import Signals
-from ..variables import Input, Output, Parameter
+from ..variables import Input, Kind, Output, Parameter
 from .series import read_series
 
 
@@ -51,10 +51,17 @@ class Table(_Tabulated):
     y = Output(like="values", shape=())
 
     def __init__(
-        self, times: Any, values: Any, *, hold: bool = False, extend: bool = False, unit: str | None = None
+        self,
+        times: Any,
+        values: Any,
+        *,
+        hold: bool = False,
+        extend: bool = False,
+        unit: str | None = None,
+        kind: Kind = "real",
     ) -> None:
-        self.hold, self.extend = hold, extend
-        self.declare(values=replace(self.variables["values"], unit=unit))
+        self.hold, self.extend = hold or kind != "real", extend
+        self.declare(values=replace(self.variables["values"], unit=unit, kind=kind))
         super().__init__(times, values)
         entry = self.shape_of("values")[1:]
         self._check_grid("times", entry=entry)
@@ -103,7 +110,8 @@ class Table(_Tabulated):
             elements = [np.take(column, row) for column in columns]
         else:
             elements = [np.interp(s.t, s.times, column) for column in columns]
-        s.y = np.reshape(np.array(elements), s.values.shape[1:])
+        value = np.reshape(np.array(elements), s.values.shape[1:])
+        s.y = value != 0 if s.values.dtype == bool else value
 
 
 class Lookup1D(_Tabulated):
