@@ -6,7 +6,7 @@ import numpy as np
 
 from ..block import Block
 from ..signals import Signals
-from ..variables import Input, Output
+from ..variables import Input, Output, State
 from .nonlinear import located_round
 
 _TURN = 2 * np.pi
@@ -22,6 +22,7 @@ class WrapAngle(Block):
 
     u = Input(unit="rad")
     y = Output(like="u")
+    level = State(0, kind="integer", shape="u", description="The number of turns")
 
     def equations(self, s: Signals) -> None:
         s.y = s.u - _TURN * located_round(s, s.u / _TURN)

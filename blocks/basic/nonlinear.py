@@ -16,11 +16,12 @@ def limited(s: Signals, value: Any) -> Any:
 
 
 def located_round(s: Signals, value: Any) -> Any:
-    """`np.round(value)`, which keeps its value through a solver step and changes at a located event."""
-    # Only the parity is frozen. The nearest number of that parity stays the same well past the jump.
-    nearest_even = 2 * np.floor(value / 2 + 0.5)
-    nearest_odd = 2 * np.floor(value / 2) + 1
-    return np.where(s.located((value - nearest_even) ** 2 <= 0.25), nearest_even, nearest_odd)
+    """`np.round(value)`, kept in the block's state `level`, so that it changes only at located events."""
+    s.initial.level = np.round(value)
+    distance = (value - s.level) ** 2
+    has_moved = s.located(np.where(s.level % 2 == 0, distance > 0.25, distance >= 0.25))
+    s.when(has_moved, level=np.round(value))
+    return np.where(has_moved, np.round(value), s.level)
 
 
 class Saturation(Block):
@@ -82,6 +83,7 @@ class Quantiser(Block):
     step = Parameter(1.0, like="u", above=0, below=np.inf, description="The distance between levels")
     u = Input()
     y = Output(like="u")
+    level = State(0, kind="integer", shape="u", description="y / step")
 
     def equations(self, s: Signals) -> None:
         s.y = s.step * located_round(s, s.u / s.step)

@@ -86,15 +86,35 @@ class Chirp(Block):
 
 
 class Pulse(Block):
-    """y = `height` on [start, start + width), and 0 elsewhere."""
+    """y = `height` on [start, start + width), and 0 elsewhere. Given a `period`, it repeats from `start` on.
+
+    Solver steps end on each edge, so no pulse is missed.
+    """
 
     start = Parameter(0.0, unit="s", shape=(), description="When the pulse begins")
     width = Parameter(1.0, unit="s", shape=(), above=0, description="How long it lasts")
     height = Parameter(1.0, description="The output during the pulse")
     y = Output(like="height")
 
+    def __init__(self, start: Any = 0.0, width: Any = 1.0, height: Any = 1.0, period: Any = None) -> None:
+        if period is not None:
+            self.declare(
+                period=Parameter(
+                    period, unit="s", shape=(), above=0, below=np.inf, description="Time between pulses"
+                )
+            )
+        super().__init__(start, width, height)
+
     def equations(self, s: Signals) -> None:
-        s.y = np.where((s.t >= s.start) & (s.t < s.start + s.width), s.height, 0.0)
+        if "period" in self.variables:
+            s.require(s.width <= s.period, "width must not be above period.")
+            last_begun, last_ended = (
+                np.floor((s.t - edge) / s.period) for edge in (s.start, s.start + s.width)
+            )
+            is_high = (last_begun >= 0) & (last_begun > last_ended)
+        else:
+            is_high = (s.t >= s.start) & (s.t < s.start + s.width)
+        s.y = np.where(is_high, s.height, 0.0)
 
 
 class WhiteNoise(Block):
