@@ -1,6 +1,7 @@
 """From a diagram to its picture: a symbol for each block, and a sheet for each open subsystem."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from blocks import Block, Gain, Input, Output, ParameterError, Sum
 
@@ -97,7 +98,7 @@ class Composer:
         return Box(
             address,
             {port: texts[port] for port in inputs},
-            {port: texts[port] for port in outputs},
+            {port: replace(texts[port], faint=port not in wired) for port in outputs},
             name_lines(name, self._symbols, bold=True) + kind_lines(block.title, name),
             "subsystem" if isinstance(block, Diagram) else "box",
         )

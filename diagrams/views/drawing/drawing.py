@@ -18,8 +18,9 @@ from blocks.files import replacing
 
 from ...diagram import Diagram
 from .composing import Composer
+from .lettering import printable
 from .painting import paint
-from .picture import Address, Picture
+from .picture import Address, Outline, Picture
 
 MOST_PIXELS = 100_000_000
 LONGEST_SIDE = 2**16 - 1
@@ -98,8 +99,12 @@ class Drawing:
                 f"A PNG of {self.name!r} would be {width:.0f} by {height:.0f} pixels, which is too large. "
                 "Save it as .svg, or lower dpi."
             )
+        metadata = {**_METADATA[file_format], "Title": printable(self.name)}
+        if file_format == "svg":  # its letters are outlines, so this is what a search can find
+            shapes = (outline for outline in self.picture.all(Outline) if outline.form != "loose")
+            metadata["Description"] = ", ".join(".".join(map(printable, shape.address)) for shape in shapes)
         with _own_style():
-            figure.savefig(target, format=file_format, dpi=self.dpi, metadata=_METADATA[file_format])
+            figure.savefig(target, format=file_format, dpi=self.dpi, metadata=metadata)
 
 
 def _own_style() -> AbstractContextManager[None]:

@@ -11,8 +11,8 @@ from matplotlib.textpath import text_to_path
 LONGEST_NAME = 60
 LINE_LENGTH = 14
 
-_GREEK = (
-    "alpha|beta|gamma|delta|epsilon|zeta|eta|theta|iota|kappa|lambda|mu|nu|xi|pi|rho|sigma|tau|upsilon|phi|chi|"
+_GREEK = (  # without pi, which in a block diagram is more often a controller
+    "alpha|beta|gamma|delta|epsilon|zeta|eta|theta|iota|kappa|lambda|mu|nu|xi|rho|sigma|tau|upsilon|phi|chi|"
     "psi|omega|Gamma|Delta|Theta|Lambda|Xi|Pi|Sigma|Phi|Psi|Omega"
 )
 _ACCENTS = ("dot", "ddot", "hat", "bar", "tilde")
@@ -56,7 +56,7 @@ def name_text(name: str, symbols: bool) -> Text:
     """A name on one line: as a symbol if it reads as one, and otherwise as typed."""
     match = _SYMBOL.fullmatch(name) if symbols and len(name) <= LONGEST_NAME else None
     if match is None:
-        return Text(_printable(name))
+        return Text(printable(name))
     function, letter, digits, suffixes = match.groups()
     symbol, subscripts = _letter(letter), [digits] if digits else []
     for suffix in suffixes.split("_")[1:]:
@@ -80,9 +80,7 @@ def name_lines(name: str, symbols: bool, bold: bool = False, length: int = LINE_
 
 def kind_lines(title: str, name: str) -> list[Text]:
     """What a block is, in words, unless its name already says so."""
-    words = re.sub(
-        r"(?<=[a-z0-9])[A-Z](?=[a-z])", lambda capital: " " + capital[0].lower(), _printable(title)
-    )
+    words = re.sub(r"(?<=[a-z0-9])[A-Z](?=[a-z])", lambda capital: " " + capital[0].lower(), printable(title))
     if re.sub(r"[ _]", "", words).lower() in re.sub(r"[ _]", "", name).lower():
         return []
     return [Text(line, 7.5, faint=True) for line in textwrap.wrap(words, 22)]
@@ -94,7 +92,8 @@ def _letter(name: str) -> str:
     return name if len(name) == 1 else rf"\mathrm{{{name}}}"
 
 
-def _printable(name: str) -> str:
+def printable(name: str) -> str:
+    """A name with its control characters spelt out, cut short if it is very long."""
     shown = "".join(c if c.isprintable() else repr(c)[1:-1] for c in name[: LONGEST_NAME + 1])
     return shown if len(shown) <= LONGEST_NAME else shown[: LONGEST_NAME - 1] + "…"
 

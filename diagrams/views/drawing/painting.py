@@ -14,7 +14,7 @@ from .picture import Form, Label, Outline, Picture, Point, Stroke, Wire
 
 MARGIN = 6
 WIRE = 0.7
-INK, FAINT, PALE = "#1a1a1a", "#555555", "#f1f5fa"
+INK, FAINT, PALE = "#1a1a1a", "#666666", "#f1f5fa"
 _STYLES: dict[Form, dict[str, Any]] = {
     "frame": {"facecolor": "#0000000a", "edgecolor": "#777777", "linewidth": 0.7, "linestyle": (0, (5, 3))},
     "box": {"facecolor": PALE},

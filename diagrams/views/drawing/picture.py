@@ -31,7 +31,7 @@ class Outline(Mark):
 
 @dataclass(frozen=True)
 class Stroke(Mark):
-    """A line of an icon, or the stub of a port that has no wire."""
+    """A line of an icon, or the stub of an input that has no wire."""
 
 
 @dataclass(frozen=True)

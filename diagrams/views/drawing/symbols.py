@@ -51,10 +51,10 @@ class Symbol:
     reorders = True  # whether its ports may change places
     arrows = True  # whether a wire ends here, or runs on
     mirrored = False  # whether it faces left, as on a feedback path
-    align = 0.5  # its place across a wider column
 
     def __init__(self, address: Address, inputs: Sequence[str], outputs: Sequence[str]) -> None:
         self.address, self.inputs, self.outputs = address, list(inputs), list(outputs)
+        self.align = (1 + bool(outputs) - bool(inputs)) / 2  # its place across a wider column: by its wires
 
     def gaps(self, inputs: list[str], outputs: list[str]) -> Iterator[Gap]:
         """The rules for the rows of the ports, given their order from the top."""
@@ -205,7 +205,7 @@ class Tag(Symbol):
         port = [address[-1]]
         super().__init__(address, [] if is_input else port, port if is_input else [])
         self.text, self.framed, self.arrows = text, framed, not framed
-        self.align = float(is_input != framed)
+        self.align = 1 - self.align if framed else self.align
         self.width = _even(max(text.width + 2 * PAD, 18))
         self.above, self.below = (14, 0) if framed else (7, 7)
 

@@ -117,21 +117,18 @@ class Sheet:
         return self._grid.symbols[end.item].approach(end.port, self._spots[end.item])
 
     def _loose_ends(self) -> Iterator[Mark]:
-        """A ring on each input that has no wire, and a stub on each such output."""
-        wired = {end for fork in self._forks for end in fork.left + fork.right}
+        """A ring on a stub for each input that has no wire."""
+        wired = {end for fork in self._forks for end in fork.right + fork.left}
         for item, symbol in enumerate(self._grid.symbols):
-            for port in () if isinstance(symbol, Tag) else symbol.inputs + symbol.outputs:
-                if End(item, port) in wired:
-                    continue
+            for port in (port for port in symbol.inputs if End(item, port) not in wired):
                 *bend, edge = self._approach(End(item, port))
                 x, y = edge
                 if bend:
                     y += STUB if bend[0][1] > y else -STUB
                 else:
-                    x += -STUB if symbol.on_left(port) else STUB
+                    x -= STUB
                 yield Stroke((edge, (x, y)))
-                if port in symbol.inputs:
-                    yield Outline(((x - 2, y - 2), (x + 2, y + 2)), "loose", symbol.port_address(port))
+                yield Outline(((x - 2, y - 2), (x + 2, y + 2)), "loose", symbol.port_address(port))
 
 
 def _straightened(points: list[Point]) -> tuple[Point, ...]:
