@@ -29,6 +29,20 @@ class RudderServo(Block):
         s.der.angle = np.clip((order - s.angle) / s.T, -s.rate_limit, s.rate_limit)
 
 
+class VirtualRudder(Block):
+    """Lets a rudder's autopilot steer a vessel that takes forces: τ_X = thrust, τ_N = gain·δ."""
+
+    thrust = Parameter(unit="N", description="Constant force, ahead")
+    gain = Parameter(unit="N*m/rad", above=0, description="Moment for each radian of rudder")
+    delta = Input(unit="rad", description="Rudder angle")
+    tau_X = Output(unit="N", description="Force, ahead")
+    tau_Y = Output(unit="N", description="Force, to starboard: none")
+    tau_N = Output(unit="N*m", description="Moment, to starboard")
+
+    def equations(self, s: Signals) -> None:
+        s.tau_X, s.tau_Y, s.tau_N = s.thrust, 0.0, s.gain * s.delta
+
+
 class ZigZagHelm(Block):
     """δ = ±rudder from `start` on, reversed each time that the heading has changed by `change` to that side.
 

@@ -7,6 +7,7 @@ from ..block import Block
 from ..signals import Signals
 from ..variables import Input, Output, Parameter, State
 from .vessel import GRAVITY
+from .weather import random_phases
 
 _BAND = (0.6, 3.5)  # of the peak frequency: over 99% of the energy
 _GOLDEN = (np.sqrt(5) - 1) / 2
@@ -43,7 +44,7 @@ class JonswapWaves(Block):
         amplitude = s.Hs * np.sqrt(energy / (8 * np.sum(energy)))
         omega = 2 * np.pi / s.Tp * ratio
         met = omega - omega**2 * s.U * np.cos(s.angle) / GRAVITY
-        phase = met * s.t + np.arctan2(s.random(count), s.random(count))
+        phase = met * s.t + random_phases(s, count)
         s.elevation = np.sum(amplitude * np.cos(phase))
         s.elevation_rate = -np.sum(amplitude * met * np.sin(phase))
 
