@@ -45,7 +45,7 @@ class Trial(ABC):
 
     def plot(self, path: str | os.PathLike[str] | None = None) -> "Figure":
         """Draw the trial with its indices, and save it if given a path."""
-        from ..views.plots import _figure as new_figure
+        from ..views.plots import new_figure
 
         with new_figure((9, 5), self.title, path) as figure:
             self._draw(figure)
@@ -76,7 +76,7 @@ class TurningCircle(Trial):
     """Has `advance`, `transfer`, `tactical_diameter`, `steady_radius` and `steady_speed`."""
 
     def _draw(self, figure: "Figure") -> None:
-        from ..views.plots import _draw_tracks as draw_tracks
+        from ..views.plots import draw_tracks
 
         result = self.result
         axes = figure.subplot_mosaic([["track", "speed"], ["track", "rate"]], width_ratios=[3, 2])
