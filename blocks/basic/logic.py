@@ -17,9 +17,9 @@ _NEGATED_GATES = {"nand": np.logical_and, "nor": np.logical_or, "not": np.logica
 
 
 class Compare(Block):
-    """y = u1 `operator` u2, or, given a threshold, y = u `operator` threshold: `Compare(">", "10 deg")`.
+    """The boolean y = u1 > u2, or another comparison. With a threshold, y = u > threshold: `Compare(">", "10 deg")`.
 
-    Each change of <, <=, > and >= is located. == and != are for signals that take distinct values.
+    Each change of `<`, `<=`, `>` and `>=` is located. `==` and `!=` are for signals that take distinct values.
     """
 
     def __init__(self, operator: str = ">", threshold: Any = None) -> None:
@@ -40,7 +40,7 @@ class Compare(Block):
 
 
 class Logic(Block):
-    """y = u1 `operator` u2 ..., for "and", "or", "xor", "nand" or "nor". `Logic("not")` has one input, u."""
+    """y = u1 and u2 ..., on booleans. Others are "or", "xor", "nand", "nor" and, with one input u, "not"."""
 
     def __init__(self, operator: str = "and", inputs: int = 2) -> None:
         if operator not in _GATES | _NEGATED_GATES:
