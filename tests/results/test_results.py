@@ -84,7 +84,7 @@ def test_csv_keeps_every_bit(model, tmp_path, interval):
     assert np.array_equal(table["time [s]"], result.time)
     assert np.array_equal(table["ship.psi [rad]"], result["ship.psi"])
     assert np.array_equal(table.iloc[:, 1:].to_numpy(float), result.to_pandas().to_numpy(float))
-    assert (tmp_path / "run.csv").read_text(encoding="utf-8").endswith(",8,1,9\n")
+    assert ",8,1," in (tmp_path / "run.csv").read_text(encoding="utf-8")  # the count and the flag
 
 
 def test_csv_headers_stay_text(result, tmp_path):

@@ -1,3 +1,5 @@
 """Other tools' FMUs as blocks."""
 
-__all__: list[str] = []
+from .block import Fmu
+
+__all__ = ["Fmu"]

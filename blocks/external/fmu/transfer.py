@@ -1,0 +1,61 @@
+"""Moving values between a flat array of ports and an FMU."""
+
+from collections import defaultdict
+from collections.abc import Container, Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...variables import DTYPES, Array
+from .archive import FmuVariable
+from .instance import Instance
+
+
+class Group(NamedTuple):
+    """The variables of one FMI type, which one call moves. The arrays have an item for each element."""
+
+    type: str
+    dtype: Any
+    references: list[int]
+    positions: Any
+    factors: Array
+    offsets: Array
+
+
+class Transfer:
+    """Variables that lie end to end in an array, or `only` some of them."""
+
+    def __init__(self, variables: Iterable[FmuVariable], only: Container[str] | None = None) -> None:
+        by_type: dict[str, list[tuple[FmuVariable, int]]] = defaultdict(list)
+        self.size = 0
+        for variable in variables:
+            if only is None or variable.name in only:
+                by_type[variable.type].append((variable, self.size))
+            self.size += variable.size
+        self.groups = [_group(members) for members in by_type.values()]
+        self.positions = np.concatenate([np.zeros(0, np.intp), *(group.positions for group in self.groups)])
+
+    def write(self, instance: Instance, values: Array) -> None:
+        """Set the FMU's variables from the array."""
+        for group in self.groups:
+            numbers = (values[group.positions] - group.offsets) / group.factors
+            instance.set(group.type, group.references, numbers.astype(group.dtype).tolist())
+
+    def read(self, instance: Instance, values: Array) -> None:
+        """Fill the array from the FMU's variables."""
+        for group in self.groups:
+            numbers = np.array(instance.get(group.type, group.references, len(group.positions)), group.dtype)
+            values[group.positions] = numbers * group.factors + group.offsets
+
+
+def _group(members: list[tuple[FmuVariable, int]]) -> Group:
+    variables = [variable for variable, _ in members]
+    sizes = [variable.size for variable in variables]
+    return Group(
+        variables[0].type,
+        DTYPES[variables[0].kind],
+        [variable.reference for variable in variables],
+        np.concatenate([start + np.arange(variable.size, dtype=np.int64) for variable, start in members]),
+        np.repeat([float(variable.unit.factor) for variable in variables], sizes),
+        np.repeat([float(variable.unit.offset) for variable in variables], sizes),
+    )
