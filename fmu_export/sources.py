@@ -13,7 +13,7 @@ from diagrams.codegen.model import ModelSource, model_source, tangent_source
 from diagrams.lowering.system import System
 from diagrams.simulation.faults import describe_fault
 from diagrams.simulation.native import Status
-from diagrams.simulation.run import _MOST_FACTORING
+from diagrams.simulation.run import MOST_FACTORING
 from diagrams.solvers import SOLVERS, Tableau
 from diagrams.tracing.ledger import Region, Role
 
@@ -57,7 +57,7 @@ def main_file(identifier: str, guid: str) -> bytes:
 def _description(interface: Interface, source: ModelSource, factoring: int) -> str:
     system, options = interface.system, interface.options
     nonstiff, stiff = SOLVERS[options.solver]
-    if factoring > _MOST_FACTORING and not nonstiff:
+    if factoring > MOST_FACTORING and not nonstiff:
         raise ParameterError("This model couples too many states for the stiff solver. Use solver='dopri5'.")
     switching = sorted(node.path or node.block.title for node in system.switching)
     delays, starts = system.size(Region.DELAYED), system.results[Role.STATE_START]
@@ -69,7 +69,7 @@ def _description(interface: Interface, source: ModelSource, factoring: int) -> s
         "switches": _string(f", from the switching in {listed(switching)}" if switching else ""),
         "tables": _array("double", map(_number, system.tables.tolist())),
         "nonstiff": _tableau(nonstiff),
-        "stiff": _tableau(stiff if factoring <= _MOST_FACTORING else None),
+        "stiff": _tableau(stiff if factoring <= MOST_FACTORING else None),
         "hermite": _tableau(_HERMITE),
         "step": _number(options.step or 0),
         "max_step": _number(options.max_step or float("inf")),

@@ -36,8 +36,8 @@ class ModelSource:
     ]  # the parameter values on which ticks and jumps depend, where the seed counts as the next
 
 
-def model_source(system: System, lanes: int = 1) -> ModelSource:
-    """Generate the model."""
+def model_source(system: System, lanes: int = 1, strides: bool = True) -> ModelSource:
+    """Generate the model. Without `strides` it is smaller, and slower at fixed steps."""
     program = Program(system.symbols, _model_results(system))
     results = program.results
     distinct, signal_index = np.unique(np.array(results["signal_values"], dtype=np.intp), return_inverse=True)
@@ -47,7 +47,7 @@ def model_source(system: System, lanes: int = 1) -> ModelSource:
     layout = Layout.of(system, program, lanes, hoisting)
     functions = Functions(layout)
     is_plain = not (system.delays or system.loops)  # the scheduler must look into each evaluation of those
-    strides = functions.add_rates(results["rates"], may_stride=is_plain)
+    strides = functions.add_rates(results["rates"], may_stride=is_plain and strides)
     scalars = {"update": 1, "due": len(results["due"]), "check_values": len(results["check_values"])}
     for name in [name for name in results if name != "rates"]:
         hoisted = name != "due"  # which is also asked about counts other than the present ones

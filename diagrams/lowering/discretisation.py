@@ -13,7 +13,7 @@ from ..tracing.terms import SX
 Rates = Callable[[SX, SX], SX]
 """The states' derivatives, from the time and the states."""
 
-_MOST_FACTORING = 50_000  # products; as many as a dense matrix of 53 rows needs
+MOST_FACTORING = 50_000  # products; as many as a dense matrix of 53 rows needs
 
 
 def step(tableau: Tableau, rates: Rates, t: SX, x: SX, h: SX) -> SX:
@@ -70,7 +70,7 @@ def _factor(entries: dict[tuple[int, int], SX]) -> Callable[[SX], SX]:
         inverse = 1 / row.pop(k)
         factors = {i: rows[i].pop(k) * inverse for i in sorted(columns[k] - {k})}
         products += len(row) * len(factors)
-        if products > _MOST_FACTORING:
+        if products > MOST_FACTORING:
             raise BlockError(
                 "Too many of its states are coupled for an implicit method. Sample it with method='rk4', "
                 "and with enough substeps for its fastest lag."

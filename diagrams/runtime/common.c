@@ -1,5 +1,9 @@
 /* Small things that every part of the scheduler uses. */
 
+#ifndef MODEL /* an FMU has one model, and naming it lets the compiler drop what that one does not need */
+#define MODEL(r) ((r)->model)
+#endif
+
 #define EPSILON 2.220446049250313e-16
 #define TRY(call)                           \
     do {                                    \
@@ -39,6 +43,6 @@ static Status blame(Run *r, Status status, int64_t culprit) {
 /* Note where to look for the signal that is NaN or infinite. */
 static Status not_finite(Run *r, double t, const double *x) {
     r->now.fault_time = t;
-    if (x != r->trial) copy(r->trial, x, r->model->states);
+    if (x != r->trial) copy(r->trial, x, MODEL(r)->states);
     return BT_NOT_FINITE;
 }

@@ -1,19 +1,19 @@
 /* Looking inside a step: for events, for the moment a requirement fails, and for the delays' history. */
 
 static int any_rose(const Run *r, const double *margins) {
-    for (int64_t i = 0; i < r->model->events; i++)
+    for (int64_t i = 0; i < MODEL(r)->events; i++)
         if (margins[i] > 0 && !(r->was[i] > 0)) return 1;
     return 0;
 }
 
 static int event_by(Run *r, const Step *step, double t) {
-    evaluate_within(r, step, r->model->margins, t, r->out);
+    evaluate_within(r, step, MODEL(r)->margins, t, r->out);
     return any_rose(r, r->out);
 }
 
 static int failure_by(Run *r, const Step *step, double t) {
-    evaluate_within(r, step, r->model->rates, t, r->out);
-    return r->out[r->model->states] == 0;
+    evaluate_within(r, step, MODEL(r)->rates, t, r->out);
+    return r->out[MODEL(r)->states] == 0;
 }
 
 /* The first time in (low, high] at which something has happened, to the last bit. */
@@ -29,7 +29,7 @@ static double bisect(Run *r, const Step *step, double low, double high, int (*by
 static int search_to(Run *r, const Step *step, double *searched, double t) {
     if (t <= *searched) return 0;
     int found = event_by(r, step, t);
-    if (!found) copy(r->was, r->out, r->model->events);
+    if (!found) copy(r->was, r->out, MODEL(r)->events);
     *searched = found ? bisect(r, step, *searched, t, event_by) : t;
     return found;
 }
@@ -37,7 +37,7 @@ static int search_to(Run *r, const Step *step, double *searched, double t) {
 /* Where, in quarters of the step, a margin may have peaked above zero between samples. Also keeps the
    next step short enough for five samples to follow each margin. */
 static double hidden_peak(Run *r, const Step *step) {
-    int64_t n = r->model->events;
+    int64_t n = MODEL(r)->events;
     double first = INFINITY;
     for (int64_t i = 0; i < n; i++) {
         double y[NODES], size = 0;
@@ -56,12 +56,12 @@ static double hidden_peak(Run *r, const Step *step) {
 
 /* Returns 1 if an event falls in the step, and then moves `end` back to it. */
 static int find_event(Run *r, const Step *step, double *end) {
-    int64_t n = r->model->events;
+    int64_t n = MODEL(r)->events;
     double h = step->to - step->from, times[NODES];
     copy(r->samples, r->was, n);
     for (int j = 1; j < NODES; j++) {
         times[j] = j == NODES - 1 ? step->to : step->from + h * j / 4;
-        evaluate_within(r, step, r->model->margins, times[j], r->samples + j * n);
+        evaluate_within(r, step, MODEL(r)->margins, times[j], r->samples + j * n);
     }
     double peak = step->from + h * hidden_peak(r, step) / 4;
     *end = step->from;
@@ -83,7 +83,7 @@ static int find_event(Run *r, const Step *step, double *end) {
 
 /* Add rows from `from` to `to`, splitting in at most `spare` places until a quartic fits the signals. */
 static void remember(Run *r, const Step *step, double from, double to, int *spare) {
-    const Model *m = r->model;
+    const Model *m = MODEL(r);
     double *row = history_row(r, r->now.history_rows), *values = r->nodes;
     int fits = 1, checks = r->now.step == 0 && *spare > 0 && to - from > 1e3 * tolerance(r, to) + 1e-12;
     row[0] = from, row[1] = to;

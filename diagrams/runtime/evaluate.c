@@ -4,15 +4,15 @@ static void call(Run *r, Equations *f, double t, const double *x, double *out) {
 
 static double residual_size(Run *r, double t, const double *x, double *residuals) {
     double sum = 0;
-    call(r, r->model->residuals, t, x, residuals);
-    for (int64_t i = 0; i < r->model->unknowns; i++) sum += residuals[i] * residuals[i];
+    call(r, MODEL(r)->residuals, t, x, residuals);
+    for (int64_t i = 0; i < MODEL(r)->unknowns; i++) sum += residuals[i] * residuals[i];
     return sum;
 }
 
-static double *loop_matrix(const Run *r) { return r->loop_work + 3 * r->model->unknowns; }
+static double *loop_matrix(const Run *r) { return r->loop_work + 3 * MODEL(r)->unknowns; }
 
 static int factor_loops(Run *r, double t, const double *x) {
-    const Model *m = r->model;
+    const Model *m = MODEL(r);
     const Band *band = &m->loop_band;
     double *direction = r->v + m->at_direction + m->states + m->inputs, *column = r->loop_work;
     clear(loop_matrix(r), band_size(band));
@@ -29,12 +29,12 @@ static int factor_loops(Run *r, double t, const double *x) {
 
 /* Newton's method from the present unknowns, halving any step that makes the residuals worse. */
 static int newton(Run *r, double t, const double *x) {
-    int64_t n = r->model->unknowns;
-    double *z = r->v + r->model->at_unknown, *change = r->loop_work + n, *from = change + n;
+    int64_t n = MODEL(r)->unknowns;
+    double *z = r->v + MODEL(r)->at_unknown, *change = r->loop_work + n, *from = change + n;
     double size = residual_size(r, t, x, change);
     for (int iteration = 0; iteration < 50; iteration++) {
         if (!factor_loops(r, t, x)) return 0;
-        band_solve(&r->model->loop_band, loop_matrix(r), change);
+        band_solve(&MODEL(r)->loop_band, loop_matrix(r), change);
         copy(from, z, n);
         double worst = 0;
         for (int64_t i = 0; i < n; i++) {
@@ -55,8 +55,8 @@ static int newton(Run *r, double t, const double *x) {
 
 static Status solve_loops(Run *r, double t, const double *x) {
     static const double guesses[] = {0, 1, -1, 0.1};
-    int64_t n = r->model->unknowns;
-    double *z = r->v + r->model->at_unknown, *last = loop_matrix(r) + band_size(&r->model->loop_band);
+    int64_t n = MODEL(r)->unknowns;
+    double *z = r->v + MODEL(r)->at_unknown, *last = loop_matrix(r) + band_size(&MODEL(r)->loop_band);
     copy(last, z, n);
     if (newton(r, t, x)) return BT_OK;
     for (int attempt = 0; attempt < 4; attempt++) {
@@ -70,8 +70,8 @@ static Status solve_loops(Run *r, double t, const double *x) {
 
 static Status evaluate(Run *r, Equations *f, double t, const double *x, double *out) {
     Status status = BT_OK;
-    if (r->model->delays) read_history(r, t);
-    if (r->model->unknowns) status = solve_loops(r, t, x);
+    if (MODEL(r)->delays) read_history(r, t);
+    if (MODEL(r)->unknowns) status = solve_loops(r, t, x);
     call(r, f, t, x, out);
     return status;
 }
@@ -79,7 +79,7 @@ static Status evaluate(Run *r, Equations *f, double t, const double *x, double *
 /* The derivatives of the rates and outputs along the states' and inputs' part of `direction`, at the point
    that was last evaluated. The loops' unknowns move so that their residuals stay zero. */
 static void differentiate(Run *r, double t, const double *x, double *out) {
-    const Model *m = r->model;
+    const Model *m = MODEL(r);
     double *direction = r->v + m->at_direction + m->states + m->inputs;
     call(r, r->tangent->along, t, x, r->matrices);
     if (m->unknowns) {
@@ -95,8 +95,8 @@ static void differentiate(Run *r, double t, const double *x, double *out) {
 /* Find the requirement that is not met at a point. */
 static Status unmet(Run *r, double t, const double *x) {
     not_finite(r, t, x);
-    evaluate(r, r->model->check_values, t, x, r->out);
+    evaluate(r, MODEL(r)->check_values, t, x, r->out);
     int64_t check = 0;
-    while (check < r->model->checks - 1 && r->out[check] != 0) check++;
+    while (check < MODEL(r)->checks - 1 && r->out[check] != 0) check++;
     return blame(r, BT_REQUIREMENT, check);
 }

@@ -12,7 +12,7 @@ typedef struct {
 } Line;
 
 static int64_t history_width(const Model *m) { return 2 + m->delays * (1 + NODES); }
-static double *history_row(const Run *r, int64_t row) { return r->history + row * history_width(r->model); }
+static double *history_row(const Run *r, int64_t row) { return r->history + row * history_width(MODEL(r)); }
 static double *line_entry(double *row, int64_t line) { return row + 2 + line * (1 + NODES); }
 
 static double quartic(const double *y, double fraction) {
@@ -31,14 +31,14 @@ static int64_t find_row(const Run *r, int64_t low, int64_t high, double t) {
 }
 
 static void read_history(Run *r, double t) {
-    for (int64_t i = 0; i < r->model->delays; i++) {
+    for (int64_t i = 0; i < MODEL(r)->delays; i++) {
         const Line *line = (Line *)r->lines + i;
         double value = line->initial, then = t - line->time;
         if (line->limit > 0) {
             double *row = history_row(r, find_row(r, (int64_t)line->first, (int64_t)line->limit, then));
             value = quartic(line_entry(row, i) + 1, least(most((then - row[0]) / (row[1] - row[0]), 0), 1));
         }
-        r->v[r->model->at_delayed + i] = value;
+        r->v[MODEL(r)->at_delayed + i] = value;
     }
 }
 
@@ -46,7 +46,7 @@ static void read_history(Run *r, double t) {
 static int pass_rough_rows(Run *r, double *next) {
     int passed = 0;
     *next = INFINITY;
-    for (int64_t i = 0; i < r->model->delays; i++)
+    for (int64_t i = 0; i < MODEL(r)->delays; i++)
         for (Line *line = (Line *)r->lines + i; line->limit < (double)r->now.history_rows; line->limit++) {
             double *row = history_row(r, (int64_t)line->limit), roughness = *line_entry(row, i);
             if (roughness == 0) continue;
@@ -63,16 +63,16 @@ static int pass_rough_rows(Run *r, double *next) {
 /* Make room for one step's rows by dropping those that no delay will read again. */
 static Status make_room(Run *r) {
     int64_t *rows = &r->now.history_rows;
-    if (!r->model->delays || *rows + ROWS_A_STEP <= r->history_capacity) return BT_OK;
+    if (!MODEL(r)->delays || *rows + ROWS_A_STEP <= r->history_capacity) return BT_OK;
     Line *lines = (Line *)r->lines;
     int64_t stale = *rows;
-    for (int64_t i = 0; i < r->model->delays; i++) {
+    for (int64_t i = 0; i < MODEL(r)->delays; i++) {
         int64_t oldest = find_row(r, 0, (int64_t)lines[i].limit, r->now.t - lines[i].time);
         if (oldest < stale) stale = oldest;
     }
-    if (stale) memmove(r->history, history_row(r, stale), (size_t)((*rows - stale) * history_width(r->model)) * 8);
+    if (stale) memmove(r->history, history_row(r, stale), (size_t)((*rows - stale) * history_width(MODEL(r))) * 8);
     *rows -= stale;
-    for (int64_t i = 0; i < r->model->delays; i++) {
+    for (int64_t i = 0; i < MODEL(r)->delays; i++) {
         lines[i].first = most(lines[i].first - (double)stale, 0);
         lines[i].limit -= (double)stale;
     }

@@ -7,7 +7,7 @@ static int64_t discrete_size(const Model *m) { return m->at_delayed - m->at_coun
 
 /* Copy what an instant changes to `before`, or back from it. */
 static void exchange(Run *r, int restore) {
-    const Model *m = r->model;
+    const Model *m = MODEL(r);
     double *parts[] = {r->x, r->v + m->at_count, r->was, r->fired_at}, *kept = r->before;
     int64_t sizes[] = {m->states, discrete_size(m), m->events, m->events};
     for (int i = 0; i < 4; kept += sizes[i++])
@@ -15,20 +15,20 @@ static void exchange(Run *r, int restore) {
 }
 
 static void update_due(Run *r) {
-    call(r, r->model->due, r->now.t, r->x, r->due);
+    call(r, MODEL(r)->due, r->now.t, r->x, r->due);
     r->now.next_due = INFINITY;
-    for (int64_t i = 0; i < r->model->timers; i++) r->now.next_due = least(r->now.next_due, r->due[i]);
+    for (int64_t i = 0; i < MODEL(r)->timers; i++) r->now.next_due = least(r->now.next_due, r->due[i]);
 }
 
 /* Count, without ticking, all the firings before the start. Doubling finds even a billion quickly. */
 static void skip_past_firings(Run *r) {
-    int64_t n = r->model->timers;
-    double *count = r->v + r->model->at_count, early = r->now.t - tolerance(r, r->now.t);
+    int64_t n = MODEL(r)->timers;
+    double *count = r->v + MODEL(r)->at_count, early = r->now.t - tolerance(r, r->now.t);
     clear(count, n);
     update_due(r);
     for (double leap = 0x1p52; r->now.next_due < early && leap >= 1; leap /= 2) {
         for (int64_t i = 0; i < n; i++) count[i] += leap - 1;
-        call(r, r->model->due, r->now.t, r->x, r->due);
+        call(r, MODEL(r)->due, r->now.t, r->x, r->due);
         for (int64_t i = 0; i < n; i++) count[i] += r->due[i] < early ? 1 : 1 - leap;
     }
     update_due(r);
@@ -36,7 +36,7 @@ static void skip_past_firings(Run *r) {
 
 /* Fire the timers that are due. `jumped` tells whether any of them was not a sample period. */
 static Status fire_timers(Run *r, int *jumped) {
-    const Model *m = r->model;
+    const Model *m = MODEL(r);
     while (reached(r, r->now.t, r->now.next_due)) {
         for (int64_t i = 0; i < m->timers; i++) {
             if (!reached(r, r->now.t, r->due[i])) continue;
@@ -50,7 +50,7 @@ static Status fire_timers(Run *r, int *jumped) {
 }
 
 static Status call_foreign(Run *r, int64_t i, Phase phase, int *stale) {
-    const Model *m = r->model;
+    const Model *m = MODEL(r);
     const ForeignSlot *slot = m->foreign_slots + i;
     if (r->v[m->at_tick + slot->timer] == 0) return BT_OK;
     if (*stale) TRY(evaluate(r, m->foreign_inputs, r->now.t, r->x, r->out));
@@ -62,7 +62,7 @@ static Status call_foreign(Run *r, int64_t i, Phase phase, int *stale) {
 }
 
 static Status run_foreigners(Run *r, Phase phase) {
-    const Model *m = r->model;
+    const Model *m = MODEL(r);
     int stale = 1;
     for (int64_t i = 0; i < m->foreign_calls; i++) TRY(call_foreign(r, m->foreign_order[i], phase, &stale));
     for (int64_t i = 0; phase == PHASE_OUTPUT && i < m->foreigners; i++) TRY(call_foreign(r, i, PHASE_LATCH, &stale));
@@ -71,7 +71,7 @@ static Status run_foreigners(Run *r, Phase phase) {
 
 /* Take the states and memory from `out`. Returns the first that changed, or -1. */
 static int64_t adopt(Run *r) {
-    const Model *m = r->model;
+    const Model *m = MODEL(r);
     int64_t changed = -1;
     for (int64_t i = m->states + m->memories - 1; i >= 0; i--) {
         double *value = i < m->states ? r->x + i : r->v + m->at_memory + (i - m->states), fresh = r->out[i];
@@ -83,7 +83,7 @@ static int64_t adopt(Run *r) {
 }
 
 static Status start_delays(Run *r) {
-    const Model *m = r->model;
+    const Model *m = MODEL(r);
     call(r, m->delay_settings, r->now.t, r->x, r->out);
     r->now.shortest_delay = INFINITY;
     for (int64_t i = 0; i < m->delays; i++) {
@@ -97,7 +97,7 @@ static Status start_delays(Run *r) {
 /* Initial values may depend on each other, so repeat until none changes. Every sampled block runs, so that
    one whose first tick is later has an output to hold. */
 static Status initialise(Run *r) {
-    const Model *m = r->model;
+    const Model *m = MODEL(r);
     int jumped = 0;
     clear(r->x, m->states), clear(r->v + m->at_count, m->at_direction - m->at_count), clear(r->was, m->events);
     for (int64_t i = 0; i < m->events; i++) r->fired_at[i] = -INFINITY;
@@ -127,14 +127,17 @@ static Status initialise(Run *r) {
 
 /* Mark the events whose conditions have turned true. `any` tells whether there are some. */
 static Status fire_events(Run *r, int *any) {
-    const Model *m = r->model;
+    const Model *m = MODEL(r);
     double t = r->now.t, too_soon = 1e-9 * least(1, r->now.horizon - r->now.start) + 4 * tolerance(r, t);
     TRY(evaluate(r, m->margins, t, r->x, r->out));
     for (int64_t i = 0; i < m->events; i++) {
         int is_switch = m->event_kind[i] == EVENT_SWITCH, fires = r->out[i] > 0 && (is_switch || !(r->was[i] > 0));
         r->was[i] = r->out[i], r->v[m->at_fired + i] = fires;
+        if (fires && t > r->fired_at[i]) r->now.haste = t - r->fired_at[i] < too_soon ? r->now.haste + 1 : 0;
+        /* One hasty repeat may be a graze. But a ball that is left on the floor would next fall through it. */
+        int is_left_true = !fires && r->out[i] > 0 && r->fired_at[i] == t;
+        if (r->now.haste > (is_left_true ? 0 : 20)) return blame(r, BT_CHATTER, i);
         if (!fires) continue;
-        if (t > r->fired_at[i] && t - r->fired_at[i] < too_soon) return blame(r, BT_CHATTER, i);
         r->fired_at[i] = t, r->now.culprit = i, r->now.roughness = ROUGHEST, *any = 1;
         r->now.rearming |= !is_switch;
         r->now.finished |= m->event_kind[i] == EVENT_FINISH;
@@ -144,7 +147,7 @@ static Status fire_events(Run *r, int *any) {
 
 /* Tick the sampled blocks, then apply events until they cause no more. */
 static Status apply_changes(Run *r) {
-    const Model *m = r->model;
+    const Model *m = MODEL(r);
     r->v[m->at_instant] = 1;
     TRY(run_foreigners(r, PHASE_OUTPUT));
     for (int pass = 0, again = 1; again; pass++) {
@@ -163,7 +166,7 @@ static Status apply_changes(Run *r) {
 }
 
 static Status instant(Run *r) {
-    const Model *m = r->model;
+    const Model *m = MODEL(r);
     Progress *now = &r->now;
     int jumped = 0;
     if (now->fresh) TRY(initialise(r));

@@ -60,6 +60,7 @@ typedef struct {
     int64_t dirty;   /* inputs have changed since the last instant */
     int64_t retuned; /* so have parameters */
     int64_t rearming;
+    int64_t haste; /* events in a row that repeated with almost no time between */
     int64_t finished;
     int64_t roughness;
     int64_t history_rows;

@@ -66,21 +66,21 @@ BT_API Status bt_settle(Run *r) { return r->now.dirty || r->now.retuned ? instan
 /* Leave every signal at the present moment in `out`. */
 BT_API Status bt_signals(Run *r) {
     TRY(bt_settle(r));
-    TRY(evaluate(r, r->model->signal_values, r->now.t, r->x, r->out));
-    return all_finite(r->out, r->model->signals) ? BT_OK : not_finite(r, r->now.t, r->x);
+    TRY(evaluate(r, MODEL(r)->signal_values, r->now.t, r->x, r->out));
+    return all_finite(r->out, MODEL(r)->signals) ? BT_OK : not_finite(r, r->now.t, r->x);
 }
 
 /* Leave the signals at the point of a failure in `out`, and the rates in the second slope. */
 BT_API void bt_fault_values(Run *r) {
-    evaluate(r, r->model->rates, r->now.fault_time, r->trial, slope(r, 1));
-    evaluate(r, r->model->signal_values, r->now.fault_time, r->trial, r->out);
+    evaluate(r, MODEL(r)->rates, r->now.fault_time, r->trial, slope(r, 1));
+    evaluate(r, MODEL(r)->signal_values, r->now.fault_time, r->trial, r->out);
 }
 
 /* Leave in `out` the derivatives of the rates and outputs along `direction`, at the present moment. */
 BT_API Status bt_differentiate(Run *r) {
-    double *direction = r->v + r->model->at_direction;
-    int64_t n = r->model->states + r->model->inputs;
-    TRY(evaluate(r, r->model->rates, r->now.t, r->x, r->out));
+    double *direction = r->v + MODEL(r)->at_direction;
+    int64_t n = MODEL(r)->states + MODEL(r)->inputs;
+    TRY(evaluate(r, MODEL(r)->rates, r->now.t, r->x, r->out));
     differentiate(r, r->now.t, r->x, r->out);
     clear(direction, n);
     return BT_OK;
@@ -93,8 +93,8 @@ static Status record(Run *r, const Step *step, double end) {
         if (step ? t >= end - tolerance(r, end) : !reached(r, end, t)) break;
         if (!step) t = end;
         const double *x = step ? state_at(r, step, t) : r->x;
-        TRY(evaluate(r, r->model->signal_values, t, x, r->out));
-        if (!all_finite(r->out, r->model->signals)) return not_finite(r, t, x);
+        TRY(evaluate(r, MODEL(r)->signal_values, t, x, r->out));
+        if (!all_finite(r->out, MODEL(r)->signals)) return not_finite(r, t, x);
         for (int64_t i = 0; i < r->record_columns; i++) row[i] = r->out[r->record_signals[i]];
     }
     return BT_OK;
@@ -102,7 +102,7 @@ static Status record(Run *r, const Step *step, double end) {
 
 /* Move on to `end` within a step. `has_event` asks for an instant there. */
 static Status accept_step(Run *r, const Step *step, double end, int has_event) {
-    const Model *m = r->model;
+    const Model *m = MODEL(r);
     Progress *now = &r->now;
     int fails = end == step->to ? last_slope(r, step)[m->states] == 0 : failure_by(r, step, end);
     if (fails) end = bisect(r, step, step->from, end, failure_by);
@@ -155,7 +155,7 @@ BT_API Status bt_advance(Run *r, double until, int64_t budget) {
         double limit = step_limit(r, until);
         TRY(now->step != 0 ? fixed_step(r, limit, &step) : controlled_step(r, limit, &step));
         double end = step.to;
-        int has_event = r->model->events && find_event(r, &step, &end);
+        int has_event = MODEL(r)->events && find_event(r, &step, &end);
         TRY(accept_step(r, &step, end, has_event));
         TRY(bt_settle(r));
         TRY(watch_progress(r, end == limit || (now->step != 0 && !has_event), has_event));

@@ -16,7 +16,7 @@ static void add_slopes(int64_t n, double *restrict to, const double *restrict x,
             for (int64_t i = 0; i < n; i++) to[i] += h * weights[j] * k[j * (n + 1) + i];
 }
 
-static double *slope(const Run *r, int stage) { return r->k + stage * (r->model->states + 1); }
+static double *slope(const Run *r, int stage) { return r->k + stage * (MODEL(r)->states + 1); }
 static double *last_slope(const Run *r, const Step *step) { return slope(r, (int)step->method->stages - 1); }
 
 static const double *state_at(Run *r, const Step *step, double t) {
@@ -26,14 +26,14 @@ static const double *state_at(Run *r, const Step *step, double t) {
         const double *p = step->method->dense + 4 * j;
         weights[j] = s * (p[0] + s * (p[1] + s * (p[2] + s * p[3])));
     }
-    add_slopes(r->model->states, r->trial, r->x, h, weights, r->k, (int)step->method->stages);
+    add_slopes(MODEL(r)->states, r->trial, r->x, h, weights, r->k, (int)step->method->stages);
     return r->trial;
 }
 
 static Status evaluate_within(Run *r, const Step *step, Equations *f, double t, double *out) {
-    for (int64_t i = 0, n = step->inputs ? r->model->inputs : 0; i < n; i++) {
+    for (int64_t i = 0, n = step->inputs ? MODEL(r)->inputs : 0; i < n; i++) {
         double first = step->inputs[i], change = step->inputs[n + i] - first;
-        r->v[r->model->at_input + i] = first + change * (t - step->from) / (step->to - step->from);
+        r->v[MODEL(r)->at_input + i] = first + change * (t - step->from) / (step->to - step->from);
     }
     return evaluate(r, f, t, state_at(r, step, t), out);
 }
@@ -41,7 +41,7 @@ static Status evaluate_within(Run *r, const Step *step, Equations *f, double t, 
 /* The largest element, in tolerances. A mean would let one state hide among many. */
 static double scaled_size(Run *r, const double *values, const double *near) {
     double worst = 0;
-    for (int64_t i = 0; i < r->model->states; i++) {
+    for (int64_t i = 0; i < MODEL(r)->states; i++) {
         double size = fabs(values[i]) / (r->now.atol + r->now.rtol * most(fabs(r->x[i]), fabs(near[i])));
         if (!(size <= worst) && worst == worst) worst = size, r->now.culprit = i;
     }
@@ -52,8 +52,8 @@ static double *jacobian(const Run *r) { return r->matrices + r->tangent->scratch
 
 static void update_jacobian(Run *r) {
     const Band *band = &r->tangent->band;
-    double *direction = r->v + r->model->at_direction;
-    evaluate(r, r->model->rates, r->now.t, r->x, r->out);
+    double *direction = r->v + MODEL(r)->at_direction;
+    evaluate(r, MODEL(r)->rates, r->now.t, r->x, r->out);
     clear(jacobian(r), band_size(band));
     for (int64_t group = 0; group < band_groups(band); group++) {
         band_seed(band, group, direction, 1);
@@ -84,7 +84,7 @@ static Status solve_stage(Run *r, double t, double gain, double *stage, double *
         if (r->factored_h == 0) return BT_COLLAPSE;
     }
     for (int iteration = 0; iteration < 12; iteration++) {
-        TRY(evaluate(r, r->model->rates, t, stage, k));
+        TRY(evaluate(r, MODEL(r)->rates, t, stage, k));
         if (!all_finite(k, n)) return not_finite(r, t, stage);
         for (int64_t i = 0; i < n; i++) k[i] = r->known[i] + gain * k[i] - stage[i];
         band_solve(band, lu, k);
@@ -105,7 +105,7 @@ static Status solve_stage(Run *r, double t, double gain, double *stage, double *
 /* Work out the stages. The last one's state is left in `next`, and the one before it in `trial`. */
 static Status try_step(Run *r, const Step *step) {
     const Tableau *method = step->method;
-    int64_t n = r->model->states;
+    int64_t n = MODEL(r)->states;
     int last = (int)method->stages - 1;
     double h = step->to - step->from, gain = h * method->diagonal;
     if (gain != 0 && (r->jacobian_age < 0 || r->jacobian_age > 50)) update_jacobian(r);
@@ -116,7 +116,7 @@ static Status try_step(Run *r, const Step *step) {
             add_slopes(n, stage, r->known, gain, (const double[]){1}, slope(r, s - 1), 1);
             TRY(solve_stage(r, t, gain, stage, slope(r, s)));
         } else {
-            TRY(evaluate(r, r->model->rates, t, stage, slope(r, s)));
+            TRY(evaluate(r, MODEL(r)->rates, t, stage, slope(r, s)));
         }
         if (!all_finite(slope(r, s), n)) return not_finite(r, t, stage);
     }
@@ -141,10 +141,10 @@ static int64_t plan_steps(Run *r, double limit, double last, double *times) {
 static Status fixed_step(Run *r, double limit, Step *step) {
     Progress *now = &r->now;
     const Tableau *method = now->use_stiff ? r->stiff : r->nonstiff;
-    int strides = r->model->stride && method->error_order == 0;
+    int strides = MODEL(r)->stride && method->error_order == 0;
     double times[BT_STRIDE + 1], sample = r->recorded < r->record_rows ? r->record_times[r->recorded] : INFINITY;
-    int64_t count = plan_steps(r, limit, strides && !r->model->events ? sample : now->t, times);
-    int64_t sound = strides ? r->model->stride(method, times, count, r->x, r->next, r->k, r->v, r->tables) : 0;
+    int64_t count = plan_steps(r, limit, strides && !MODEL(r)->events ? sample : now->t, times);
+    int64_t sound = strides ? MODEL(r)->stride(method, times, count, r->x, r->next, r->k, r->v, r->tables) : 0;
     int64_t passed = sound < count ? sound : count - 1;
     now->t = times[passed], now->grid += (double)passed, now->steps += passed;
     *step = (Step){method, now->t, times[passed + 1], 0};
@@ -157,9 +157,9 @@ static Status fixed_step(Run *r, double limit, Step *step) {
 
 /* h times the fastest decay rate that the last two stages, which share a time, reveal. */
 static double stiffness(const Run *r, const Step *step) {
-    const double *last = last_slope(r, step), *before = last - r->model->states - 1;
+    const double *last = last_slope(r, step), *before = last - MODEL(r)->states - 1;
     double slopes = 0, states = 0;
-    for (int64_t i = 0; i < r->model->states; i++) {
+    for (int64_t i = 0; i < MODEL(r)->states; i++) {
         slopes += (last[i] - before[i]) * (last[i] - before[i]);
         states += (r->next[i] - r->trial[i]) * (r->next[i] - r->trial[i]);
     }
@@ -190,7 +190,7 @@ static void choose_solver(Run *r, const Step *step, double limit) {
 static Status controlled_step(Run *r, double limit, Step *step) {
     Progress *now = &r->now;
     const Tableau *method = now->use_stiff ? r->stiff : r->nonstiff;
-    int64_t n = r->model->states;
+    int64_t n = MODEL(r)->states;
     if (now->h == 0) {
         double size = scaled_size(r, r->x, r->x), speed = scaled_size(r, r->k, r->x);
         now->h = least(1e-4 * (now->horizon - now->t), speed > 0 ? 0.01 * most(size, 1e3) / speed : INFINITY);

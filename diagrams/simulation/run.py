@@ -23,7 +23,7 @@ from .native import RunStruct, Status, load_bridge, scheduler
 from .options import Options
 
 _PAUSE = 0.05  # seconds between returns to Python, for progress and Ctrl-C
-_MOST_FACTORING = 3e9  # operations; beyond it one stiff step takes seconds
+MOST_FACTORING = 3e9  # operations; beyond it one stiff step takes seconds
 _MOST_HISTORY = 2**28  # doubles
 
 
@@ -198,13 +198,13 @@ class Run:
     def _give_tangent(self) -> None:
         tangent, cost = self.kernel.tangent
         size = self._scheduler.bt_matrices_size(tangent)
-        if cost > _MOST_FACTORING and self.c.nonstiff:
+        if cost > MOST_FACTORING and self.c.nonstiff:
             size = self._scheduler.bt_tangent_size(tangent)
             self.c.stiff, self.now.use_stiff = None, False
-        elif cost > _MOST_FACTORING:
+        elif cost > MOST_FACTORING:
             raise SimulationError(
                 f"The stiff solver would need {cost:.1g} operations to factor this model's Jacobian, and the "
-                f"limit is {_MOST_FACTORING:.1g}. Use solver='dopri5', or couple fewer states.",
+                f"limit is {MOST_FACTORING:.1g}. Use solver='dopri5', or couple fewer states.",
                 self.now.t,
             )
         self._point("matrices", np.zeros(size + 1))
