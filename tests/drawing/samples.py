@@ -75,7 +75,7 @@ def oddities():
 
 
 def library():
-    """One of each block that has a face, and no wires."""
+    """Short chains of the blocks that have faces."""
     d = Diagram("library")
     previous = None
     for block in (

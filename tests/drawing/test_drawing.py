@@ -14,6 +14,7 @@ from drawing.samples import Ports, oscillator, pid_loop
 
 from blocks import BlocktackleError, Constant, FileError, Gain, ParameterError, WiringError
 from diagrams import Diagram, controllers, simulate
+from diagrams.digital import sampled
 from diagrams.views.drawing import draw
 from diagrams.views.drawing.lettering import name_text
 from diagrams.views.drawing.picture import Label, Outline, Wire
@@ -43,13 +44,16 @@ def test_the_suffix_chooses_the_format(tmp_path):
     assert pixels.shape[1] == pytest.approx(2 * float(svg.get("width").removesuffix("pt")), abs=1)
     assert (pixels[0] == 1).all() and pixels[..., :3].min() < 0.2  # ink on opaque white
     assert (tmp_path / "a.pdf").read_bytes().startswith(b"%PDF")
-    assert drawing._repr_svg_() == (tmp_path / "a.SVG").read_text(encoding="utf-8")
+    assert (
+        oscillator()._repr_svg_() == drawing._repr_svg_() == (tmp_path / "a.SVG").read_text(encoding="utf-8")
+    )
 
 
 def test_the_same_diagram_gives_the_same_bytes_in_another_process_with_other_settings(tmp_path):
     script = """
 import sys, matplotlib
 from diagrams import controllers
+from diagrams.digital import sampled
 from diagrams.views.drawing import draw
 matplotlib.rcParams.update({"text.usetex": True, "savefig.bbox": "tight", "font.size": 30, "path.sketch": (1, 9, 2)})
 drawing = draw(controllers.smc())
@@ -118,6 +122,14 @@ def test_without_symbols_every_name_is_as_typed():
 def test_expand(expand, opened):
     outlines = draw(nest(), expand=expand).picture.all(Outline)
     assert ["/".join(outline.address) for outline in outlines if outline.form == "frame"] == opened
+
+
+def test_a_sampled_subsystem_opens_and_shows_its_period():
+    d = Diagram()
+    d.add("digital", sampled(oscillator(), d.parameter("h", "50 ms", unit="ms")))
+    closed, opened = strings(draw(d)), strings(draw(d, expand="digital"))
+    assert "every 0.05 s" in closed and "spring" not in closed
+    assert {"every 0.05 s", "spring"} <= set(opened)
 
 
 def test_a_diagram_that_cannot_run_still_draws():

@@ -6,7 +6,8 @@ from dataclasses import replace
 from blocks import Block, Gain, Input, Output, ParameterError, Sum
 
 from ...diagram import Diagram
-from .faces import face_of, operators_of
+from ...digital import Sampled
+from .faces import face_of, operators_of, period_of
 from .layout.columns import End, Signals
 from .layout.sheet import Sheet, lay_out
 from .lettering import LONGEST_NAME, kind_lines, name_lines, name_text
@@ -34,8 +35,8 @@ class Composer:
             self._blocks += 1
             self._ports += len(_ports(block))
             self._refuse_if_large()
-            if isinstance(block, Diagram) and self._is_open((*address, name)):
-                self._count(block, (*address, name))
+            if (inner := inside(block)) and self._is_open((*address, name)):
+                self._count(inner, (*address, name))
 
     def _refuse_if_large(self) -> None:
         if self._blocks > MOST_BLOCKS or self._ports > MOST_PORTS:
@@ -80,9 +81,10 @@ class Composer:
     def _symbol(self, block: Block, address: Address, wired: list[str]) -> Symbol:
         name = address[-1]
         inputs, outputs = list(block.variables_of(Input)), list(block.variables_of(Output))
-        if isinstance(block, Diagram) and self._is_open(address):
-            heading = name_lines(name, self._symbols, bold=True, length=LONGEST_NAME)[0]
-            sheet, tags = self._sheet(block, address, heading.width + 2 * PAD)
+        inner = inside(block)
+        if inner and self._is_open(address):
+            heading = name_lines(name, self._symbols, bold=True, length=LONGEST_NAME) + period_of(block)
+            sheet, tags = self._sheet(inner, address, sum(text.width + 2 * PAD for text in heading))
             rows = [{port: sheet.rows[tags[port]] for port in side} for side in (inputs, outputs)]
             return Frame(address, rows[0], rows[1], sheet.picture(), sheet.width, heading)
         texts = {port: name_text(port, self._symbols) for port in inputs + outputs}
@@ -99,9 +101,15 @@ class Composer:
             address,
             {port: texts[port] for port in inputs},
             {port: replace(texts[port], faint=port not in wired) for port in outputs},
-            name_lines(name, self._symbols, bold=True) + kind_lines(block.title, name),
-            "subsystem" if isinstance(block, Diagram) else "box",
+            name_lines(name, self._symbols, bold=True) + kind_lines(block.title, name) + period_of(block),
+            "subsystem" if inner else "box",
         )
+
+
+def inside(block: Block) -> Diagram | None:
+    """The diagram that a block stands for, if it is a subsystem, sampled or not."""
+    inner = block.continuous if isinstance(block, Sampled) else block
+    return inner if isinstance(inner, Diagram) else None
 
 
 def _ports(block: Block) -> dict[str, Input | Output]:

@@ -17,7 +17,7 @@ from blocks.errors import unknown_name
 from blocks.files import replacing
 
 from ...diagram import Diagram
-from .composing import Composer
+from .composing import Composer, inside
 from .lettering import printable
 from .painting import paint
 from .picture import Address, Outline, Picture
@@ -147,7 +147,7 @@ def _opener(diagram: Diagram, expand: bool | int | str | Iterable[str]) -> Calla
 
 
 def _find(diagram: Diagram, path: str) -> Address:
-    subsystems = {name: block for name, block in diagram.blocks.items() if isinstance(block, Diagram)}
+    subsystems = {name: inner for name, block in diagram.blocks.items() if (inner := inside(block))}
     if path in subsystems:
         return (path,)
     for name, subsystem in subsystems.items():

@@ -6,7 +6,7 @@ import blocks
 from blocks import Block
 from blocks.formulas import Formula, Reference
 
-from .lettering import Text, formula, name_text
+from .lettering import SMALL, Text, formula, name_text
 from .symbols import Face
 
 _FACES: dict[type[Block], Face] = {
@@ -45,6 +45,14 @@ def operators_of(block: Block) -> dict[str, Text]:
     if type(block) is blocks.Product:
         return {port: formula(r"\times" if op == "*" else r"\div") for port, op in block.operators.items()}
     return {}
+
+
+def period_of(block: Block) -> list[Text]:
+    """A note of a sampled block's period."""
+    return [
+        Text(f"every {getattr(block, name):.4g} {period.unit}", SMALL, faint=True)
+        for name, period in block.variables_of(blocks.Period).items()
+    ]
 
 
 def _value(block: Block, parameter: str, symbols: bool) -> Text:

@@ -10,6 +10,7 @@ from matplotlib.textpath import text_to_path
 
 LONGEST_NAME = 60
 LINE_LENGTH = 14
+SMALL = 7.5  # the size of notes
 
 _GREEK = (  # without pi, which in a block diagram is more often a controller
     "alpha|beta|gamma|delta|epsilon|zeta|eta|theta|iota|kappa|lambda|mu|nu|xi|rho|sigma|tau|upsilon|phi|chi|"
@@ -83,7 +84,7 @@ def kind_lines(title: str, name: str) -> list[Text]:
     words = re.sub(r"(?<=[a-z0-9])[A-Z](?=[a-z])", lambda capital: " " + capital[0].lower(), printable(title))
     if re.sub(r"[ _]", "", words).lower() in re.sub(r"[ _]", "", name).lower():
         return []
-    return [Text(line, 7.5, faint=True) for line in textwrap.wrap(words, 22)]
+    return [Text(line, SMALL, faint=True) for line in textwrap.wrap(words, 22)]
 
 
 def _letter(name: str) -> str:

@@ -235,12 +235,12 @@ class Frame(Symbol):
         outputs: dict[str, int],
         inside: Picture,
         width: float,
-        name: Text,
+        heading: list[Text],
     ) -> None:
         super().__init__(
             address, sorted(inputs, key=inputs.__getitem__), sorted(outputs, key=outputs.__getitem__)
         )
-        self.rows, self.inside, self.width, self.name = inputs | outputs, inside, width, name
+        self.rows, self.inside, self.width, self.heading = inputs | outputs, inside, width, heading
         _, self.top, _, self.bottom = inside.bounds()
         self.above, self.below = LINE + 3 * PAD - self.top, self.bottom + 2 * PAD
 
@@ -251,7 +251,10 @@ class Frame(Symbol):
     def marks(self, spot: Spot) -> Iterator[Mark]:
         left, y = spot.x - self.width / 2, spot.y[Level.TOP]
         yield self._outline("frame", spot.x, y - self.above, y + self.below)
-        yield from _lines([self.name], left + PAD + self.name.width / 2, y - self.above + PAD)
+        x = left + PAD
+        for text in self.heading:
+            yield from _lines([text], x + text.width / 2, y - self.above + PAD)
+            x += text.width + 2 * PAD
         yield from self.inside.moved(left, y)
 
 
