@@ -1,3 +1,9 @@
-"""Trim, linearise, tune and fit."""
+"""Design tools for any diagram: steady states, linear models, tuning and fitting."""
 
-__all__: list[str] = []
+from .equilibrium import OperatingPoint, trim
+from .estimates import Fit
+from .fitting import fit
+from .linear import linearize
+from .tuning import Tuning, tune
+
+__all__ = ["Fit", "OperatingPoint", "Tuning", "fit", "linearize", "trim", "tune"]

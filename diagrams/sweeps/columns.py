@@ -1,6 +1,6 @@
 """Cases, checked against a system and laid out as the rows that its kernel takes."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +14,7 @@ from ..lowering.system import System
 from ..tracing.trace import Indices, PortType
 from .cases import SEED, Cases
 
+_BOUNDS = ("above", "at_least", "below", "at_most")
 _SEED_SLOT = Slot(0, PortType((), "integer", None), SEED)
 
 
@@ -45,6 +46,19 @@ def slot_of(system: System, path: str) -> Slot:
             f"{path!r} is an input, which every run shares. To vary it, wire a Constant to it and vary its value."
         )
     return system.parameters.slots[system.parameters.path_of(path)]
+
+
+def declared_limits(slots: Iterable[Slot]) -> Array:
+    """The least and the greatest value that each element may take, as two rows."""
+    limits = []
+    for slot in slots:
+        above, least, below, most = (getattr(slot.variable, name, None) for name in _BOUNDS)
+        low = [-np.inf, least, None if above is None else np.nextafter(above, np.inf)]
+        high = [np.inf, most, None if below is None else np.nextafter(below, -np.inf)]
+        limits += [
+            (max(v for v in low if v is not None), min(v for v in high if v is not None))
+        ] * slot.type.size
+    return np.reshape(limits, (-1, 2)).T
 
 
 def lay_out(system: System, cases: Cases, base: Array, seed: int) -> tuple[dict[str, Any], Rows]:
@@ -97,7 +111,7 @@ def _check_bound(system: System, swept: Mapping[str, Array], base: Array, rows: 
         sources = parameters.sources(key)
         changed = [source for source in sources if source in swept]
         variable = system.hierarchy.variables[key][1]
-        limits = [getattr(variable, name, None) for name in ("above", "below", "at_least", "at_most")]
+        limits = [getattr(variable, name, None) for name in _BOUNDS]
         if not changed or (limits == [None] * 4 and variable.kind in (None, "real")):
             continue
         with np.errstate(all="ignore"):

@@ -76,13 +76,13 @@ class Job:
         ended = np.full(len(rows), times[-1])
         parameters, seeds = rows.parameters(self.base), rows.seeds.tolist()
         errors = run_batch(
-            kernel, self.options, self.recording, self.inputs, parameters, seeds, samples, on_pause
+            kernel, self.options, self.recording, self.inputs, parameters, seeds, samples, on_pause, ended
         )
         outcome = Outcome(samples[:, :, : self.kept], ended)
         for i, error in errors.items():
             outcome.failures[i] = Failure(error.time, str(error))
             ended[i] = error.time
-        whole = ended == times[-1]
+        whole = ended >= times[-1] - 1e-13 * abs(times[-1])
         whole[list(errors)] = False
         if whole.all():
             self._reduce(outcome, slice(None), times, samples)

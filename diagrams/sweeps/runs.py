@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from blocks.errors import unknown_name
-from blocks.variables import DTYPES, Array
+from blocks.variables import DTYPES, Array, Shape
 
 from ..lowering.parameters import Slot
 from .job import Outcome
@@ -95,10 +95,17 @@ class Runs(Mapping[str, Any]):
         return values if keep_floats else values.astype(DTYPES[slot.type.kind])
 
 
+def element_names(name: str, shape: Shape) -> list[str]:
+    """A name with each subscript of a shape."""
+    return [name + (f"[{', '.join(map(str, at))}]" if at else "") for at in np.ndindex(shape)]
+
+
 def _flat(arrays: Mapping[str, Any]) -> dict[str, Any]:
     """A column for each element of each array's rows."""
     return {
-        name + (f"[{', '.join(map(str, at))}]" if at else ""): array[(slice(None), *at)]
+        label: column
         for name, array in arrays.items()
-        for at in np.ndindex(array.shape[1:])
+        for label, column in zip(
+            element_names(name, array.shape[1:]), array.reshape(len(array), -1).T, strict=True
+        )
     }
