@@ -15,7 +15,7 @@ from ..simulation.kernel import kernel_of
 from ..simulation.options import time_value
 from ..sweeps.columns import declared_limits, slot_of
 from ..sweeps.runs import element_names
-from .rewiring import Rewired, Setting, indices, is_settable, join, real_signals, refuse_unless_continuous
+from .rewiring import Rewired, Setting, indices, initial_keys, join, real_signals, refuse_unless_continuous
 
 _TOLERANCE = 1e-9
 
@@ -49,17 +49,16 @@ class OperatingPoint:
         wanted |= {
             n.key("initial"): self[n.key("u")] for n in system.hierarchy.leaves if type(n.block) is Delay
         }
+        keys = initial_keys(system, (path for path in wanted if path in system.signals))
         chosen = {}
         for path, value in wanted.items():
-            node = system.hierarchy.variables[path][0]
-            key = node.key(node.block.initial_parameter(path.removeprefix(node.key(""))) or "")
-            key = key if key in system.parameters.bound else path
-            if key in system.parameters.bound:  # a diagram's parameter that is handed straight on can be set
-                source = system.parameters.sources(key)[0]
-                handed = system.parameters.compute(key, lambda _, value=value: value)  # type: ignore[misc]
-                chosen[source if np.array_equal(handed, value) else system.parameters.path_of(key)] = value
-            elif is_settable(system, path):
-                chosen[path] = value
+            if path in system.signals and path not in keys:
+                continue  # its block starts it from the inputs
+            key = keys.get(path, path)
+            handed = system.parameters.compute(key, lambda _, value=value: value)  # type: ignore[misc]
+            key = system.parameters.sources(key)[0] if np.array_equal(handed, value) else key
+            slot = slot_of(system, key)  # which refuses one that a diagram works out by arithmetic
+            chosen[key] = np.ravel(value)[0] if not slot.type.shape and np.ptp(value) == 0 else value
         return chosen
 
 

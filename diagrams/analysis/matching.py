@@ -6,18 +6,21 @@ from typing import Any
 import numpy as np
 
 from blocks import ParameterError, SimulationError
+from blocks.errors import listed
 from blocks.variables import Array
 
+from ..lowering.system import System, pattern
 from ..sweeps.columns import declared_limits
 from ..sweeps.study import Study
+from ..tracing.ledger import Region, Role
 from .estimates import standard_errors
 from .logs import full_turn
-from .rewiring import is_settable
+from .rewiring import initial_keys
 from .unknowns import Unknowns
 
 _STEP = 1e-4  # relative, for central differences of runs that are accurate to about 1e-8
 _MOST_EVALUATIONS = 100
-_MOST_HIDDEN_STATES = 20
+_MOST_INITIAL_STATES = 100
 
 
 class Match:
@@ -36,10 +39,13 @@ class Match:
 
         path_of = system.parameters.path_of
         taken = known | set(map(path_of, wanted))
-        states = [
-            state for state in system.states if is_settable(system, state) and path_of(state) not in taken
-        ]
-        self._choose([*wanted, *states] if len(states) <= _MOST_HIDDEN_STATES else wanted)
+        starts = [path for path in _initial_parameters(system) if path not in taken]
+        if len(starts) > _MOST_INITIAL_STATES:
+            raise ParameterError(
+                f"fit estimates at most {_MOST_INITIAL_STATES} initial states, and {system.name!r} has {len(starts)}: "
+                f"{listed(starts)}. Give the known ones in parameters=."
+            )
+        self._choose([*wanted, *starts])
         self.wanted = sum(self.unknowns.slots[path].type.size for path in wanted)
         effects = self.unknowns.named(self._slopes(self.values).any(axis=(1, 2)))
         self._choose([path for path, effect in effects.items() if path in wanted or np.any(effect)])
@@ -135,3 +141,12 @@ class Match:
         differences = outputs[: len(values)] - outputs[len(values) :]
         slopes: Array = differences / np.diag(above - below)[:, None, None]
         return slopes
+
+
+def _initial_parameters(system: System) -> list[str]:
+    """The paths that set where the continuous states start."""
+    found = (system.parameters.sources(key) for key in initial_keys(system, system.states).values())
+    moving = set(pattern(system.results[Role.RATE], system.symbols[Region.PARAMETER]).indices)
+    slots = system.parameters.slots
+    paths = dict.fromkeys(path for sources in found for path in sources)
+    return [path for path in paths if slots[path].start not in moving and slots[path].type.kind == "real"]

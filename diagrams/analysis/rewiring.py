@@ -107,7 +107,9 @@ class Rewired:
         self.system = system = kernel.system
         given = {self._prefix + path: value for path, value in setting.states.items()}
         initial = {
-            p: v.reshape(system.signals[p].type.shape) for p, v in given.items() if is_settable(system, p)
+            key: given[path].reshape(system.signals[path].type.shape)
+            for path, key in initial_keys(system, given).items()
+            if system.parameters.slots[key].type.size == given[path].size
         }
         self._run = run = Run(kernel, Options(start=setting.time), system.parameters.values(initial))
         try:
@@ -238,13 +240,16 @@ def is_sampled(block: Block) -> bool:
     return bool(block.variables_of(Period))
 
 
-def is_settable(system: System, state: str) -> bool:
-    """Whether `parameters=` can give a state its initial value."""
-    try:
-        system.parameters.path_of(state)
-    except ParameterError:
-        return False
-    return True
+def initial_keys(system: System, states: Iterable[str]) -> dict[str, str]:
+    """For each state that its equations do not start, the free or bound parameter that does."""
+    keys = {}
+    for state in states:
+        node = system.hierarchy.variables[state][0]
+        holder = node.block.initial_parameter(state.removeprefix(node.key("")))
+        key = node.key(holder) if holder else state
+        if key in system.parameters.slots or key in system.parameters.bound:
+            keys[state] = key
+    return keys
 
 
 def refuse_unless_continuous(system: System, nodes: Iterable[Node], tool: str, other_fix: str = "") -> None:

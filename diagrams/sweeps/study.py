@@ -6,6 +6,7 @@ from typing import Any
 
 from blocks import Block, ParameterError
 from blocks.errors import listed, unknown_name
+from blocks.foreign import ForeignBlock
 from blocks.variables import Array
 
 from ..simulation.inputs import attach_inputs, input_values
@@ -82,7 +83,10 @@ class Study:
         model, constants = attach_inputs(diagram, inputs, settings.start, end)
         self.system = system = kernel_of(model).system
         self._client, self._shared = client, list(parameters or ())
-        safe = all(getattr(node.block, "is_thread_safe", bool)() for node, *_ in system.foreigners)
+        safe = all(
+            isinstance(node.block, ForeignBlock) and node.block.is_thread_safe()
+            for node, *_ in system.foreigners
+        )
         self._threads = (cores() if safe else 1) if threads is None else whole_count(threads, "threads")
 
         named = {} if metrics is None else name_metrics(metrics)
