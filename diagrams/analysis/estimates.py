@@ -52,6 +52,7 @@ class Fit:
     def plot(self, path: str | os.PathLike[str] | None = None) -> Any:
         """A matplotlib figure of each output with its fit and residual, above the inputs. It is saved to `path`."""
         from ..views.plots import new_figure, shown_unit
+        from ..views.tables import labelled
 
         panels: list[tuple[str, str, Array, Array | None]] = []
         for name, measured in self.measured.items():
@@ -80,7 +81,7 @@ class Fit:
                         frameon=False,
                         borderaxespad=0,
                     )
-                axes.set_ylabel(f"{label} [{unit}]" if unit else label)
+                axes.set_ylabel(labelled(label, unit))
             column[-1].set_xlabel("time [s]")
             figure.align_ylabels()
         return figure
