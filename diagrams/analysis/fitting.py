@@ -18,8 +18,8 @@ from .estimates import Fit
 from .logs import Log
 from .matching import Match
 
-_LEAST_EXPLAINED = 0.5  # of an output's variance
-_WELL_EXPLAINED = 0.99
+_EXPLAINED = 0.8  # of an output's variance, before a negated input counts as fitting
+_WELL_EXPLAINED = 0.99  # of each output's variance; a worse fit is tried with each input negated
 
 
 def fit(
@@ -68,31 +68,37 @@ def fit(
             **options,
         )
         study.record_at(data.times)
-        found = Match(study, measured, wanted, known)
-        found.solve()
-        return found
+        return Match(study, measured, wanted, known)
 
     best = match(columns)
+    owners = [path for path in measured for _ in range(system.signals[path].type.size)]
+    for row, column in np.argwhere(best.spikes())[:1]:
+        raise ParameterError(
+            f"{data.series.source}: the value for {owners[column]!r} at {data.times[row]:.12g} s is far from its "
+            "neighbours and from the model, and would spoil the fit. Empty the cells of such faulty readings."
+        )
     if _changes_sign(best) or _limited(best).any() or best.explained.min() < _WELL_EXPLAINED:
         for path in logged:
-            column = columns[path]
-            opposite = column[1:] if column.startswith("-") else f"-{column}"
+            name = columns[path]
+            opposite = name[1:] if name.startswith("-") else f"-{name}"
             with suppress(SimulationError):
                 if _is_more_plausible(match(columns | {path: opposite}), best):
                     raise ParameterError(
-                        f"{column!r} in the log seems to have the opposite sign to the model's {path!r}: the model fits it "
+                        f"{name!r} in the log seems to have the opposite sign to the model's {path!r}: the model fits it "
                         f"once it is negated. Give inputs={{{path!r}: {opposite!r}}}. If the sign is right, start "
                         f"from guesses with the signs in {_estimates(best, wanted)}."
                     )
     errors = best.errors()
-    _check_outcome(system, best, errors, wanted, list(measured))
+    _check_outcome(best, errors, wanted, owners)
 
-    values = best.unknowns.named(best.values)
+    values = {
+        path: value for path, value in best.unknowns.named(best.values).items() if path in _effective(best)
+    }
     ends = np.cumsum([system.signals[path].type.size for path in measured])[:-1]
     return Fit(
         parameters={path: values[path] for path in wanted},
         initial={path: value for path, value in values.items() if path not in wanted},
-        errors=best.unknowns.named(errors),
+        errors={path: error for path, error in best.unknowns.named(errors).items() if path in values},
         units={path: system.signals[path].type.unit for path in [*measured, *logged]}
         | {path: slot.type.unit for path, slot in best.unknowns.slots.items()},
         time=data.times,
@@ -144,8 +150,12 @@ def _measurements(system: System, log: Log, outputs: Mapping[str, str] | None) -
     return {path: log.signal(column, path, system.signals[path].type) for path, column in outputs.items()}
 
 
+def _effective(match: Match) -> list[str]:
+    return [path for path, effect in match.unknowns.named(match.effective).items() if np.any(effect)]
+
+
 def _changes_sign(match: Match) -> bool:
-    return bool((match.values * match.guess < 0)[: match.wanted].any())
+    return bool((match.values * match.guess < 0)[match.is_wanted].any())
 
 
 def _limited(match: Match) -> Any:
@@ -155,7 +165,7 @@ def _limited(match: Match) -> Any:
 
 def _is_more_plausible(other: Match, match: Match) -> bool:
     """Whether another match keeps the guesses' signs, and is as close where this one does not, or else far closer."""
-    if _changes_sign(other) or other.explained.min() < _LEAST_EXPLAINED:
+    if _changes_sign(other) or other.explained.max() < _EXPLAINED:
         return False
     rounding = 1e-5 * match.spread
     ratio = np.max((other.scatter + rounding) / (match.scatter + rounding))
@@ -167,28 +177,29 @@ def _estimates(match: Match, wanted: list[str]) -> str:
     return ", ".join(f"{path} = {np.array2string(np.asarray(values[path]), precision=4)}" for path in wanted)
 
 
-def _check_outcome(
-    system: System, match: Match, errors: Array, wanted: list[str], outputs: list[str]
-) -> None:
-    """Refuse to return numbers that mean nothing."""
-    if match.explained.min() < _LEAST_EXPLAINED:
-        worst = np.repeat(outputs, [system.signals[path].type.size for path in outputs])[
-            match.explained.argmin()
-        ]
+def _check_outcome(match: Match, errors: Array, wanted: list[str], owners: list[str]) -> None:
+    """Refuse to return numbers that mean nothing. `owners` has the path of each of the match's columns."""
+    if match.is_missed.any():
+        column = match.is_missed.argmax()
         raise ParameterError(
             f"The model does not fit the log: at best, with {_estimates(match, wanted)}, it explains "
-            f"{max(0, match.explained.min()):.0%} of the variance of {str(worst)!r}. Check the columns, their units "
-            "and signs, and the first guesses. Leave out an output that is mostly noise."
+            f"{max(0, match.explained[column]):.0%} of the variance of {owners[column]!r}. Check the columns, their units "
+            "and signs, and the first guesses. "
         )
-    unclear = [path for path, error in match.unknowns.named(errors).items() if np.isinf(error).any()]
-    if set(unclear) & set(wanted):
-        problem = (
-            f"tell {listed(unclear)} apart. Set one with parameters="
-            if len(unclear) > 1
-            else (f"show {unclear[0]!r}, which has no effect on {listed(outputs)}. Leave it out")
-        )
+    advice = "measure another output, or use a log with more movement."
+    if idle := [path for path in wanted if not np.all(match.unknowns.named(match.effective)[path])]:
         raise ParameterError(
-            f"The log cannot {problem}, measure another output, or use a log with more movement."
+            f"The log cannot show {listed(idle)}, which has no effect on {listed(dict.fromkeys(owners))} at "
+            f"{_estimates(match, wanted)}. Leave it out, {advice}"
+        )
+    unclear = [
+        path
+        for path, lost in match.unknowns.named(np.isinf(errors) & match.effective).items()
+        if np.any(lost)
+    ]
+    if set(unclear) & set(wanted):
+        raise ParameterError(
+            f"The log cannot tell {listed(unclear)} apart. Set one with parameters=, {advice}"
         )
     if not match.converged:
         raise ParameterError(

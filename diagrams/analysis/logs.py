@@ -52,6 +52,11 @@ class Log:
             for angle in values.reshape(len(values), -1).T:
                 known = np.isfinite(angle)
                 angle[known] = _unwrapped(angle[known], turn, is_input)
+                if not is_input and (jump := _lone_jump(angle[known], turn)) is not None:
+                    raise ParameterError(
+                        f"{self.series.source}: {name!r} jumps by more than half a turn at "
+                        f"{self.series.times[known][jump]:.12g} s, and not as a wrap does. Check that value, and the unit."
+                    )
         return self._merged(-values if negated else values, name)
 
     def source(self, column: str, path: str, port: PortType, hold: bool) -> Table:
@@ -119,3 +124,8 @@ def _unwrapped(angle: Array, turn: float, is_input: bool) -> Array:
     return (
         smooth - turn * np.round(np.median(smooth) / turn) if is_input else smooth
     )  # a rudder at 359° is at −1°
+
+
+def _lone_jump(angle: Array, turn: float) -> int | None:
+    steps = np.abs(np.diff(angle, prepend=angle[0]))
+    return next(iter(np.flatnonzero(steps > max(turn / 2, 10 * np.median(steps)))), None)
