@@ -83,17 +83,18 @@ class Result(Mapping[str, Any]):
     def plot(
         self,
         *signals: str | Sequence[str],
+        track: bool | None = None,
         title: str | None = None,
         path: str | os.PathLike[str] | None = None,
     ) -> "Figure":
         """Plot signals against time, with angles in degrees. Each name has a panel, and a list shares one.
 
-        With no names it plots `outputs`, and the track if they include `x` and `y` in metres. The figure
-        is saved to `path`, or else left for `pyplot.show()`.
+        With no names it plots `outputs`, and the track if they include `x` and `y` in metres. `track` adds
+        or removes that. The figure is saved to `path`, or else left for `pyplot.show()`.
         """
         from ..views.plots import plot_signals
 
-        return plot_signals(self, signals, title, path)
+        return plot_signals(self, signals, track, title, path)
 
     def plot_track(
         self, *tracks: tuple[str, str], title: str | None = None, path: str | os.PathLike[str] | None = None

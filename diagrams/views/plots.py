@@ -45,11 +45,17 @@ _STYLE: Any = {
 
 
 def plot_signals(
-    result: "Result", wanted: Sequence[str | Sequence[str]], title: str | None, path: Destination
+    result: "Result",
+    wanted: Sequence[str | Sequence[str]],
+    track: bool | None,
+    title: str | None,
+    path: Destination,
 ) -> Figure:
     """What `Result.plot` returns."""
     panels = _chosen_panels(result, wanted) if wanted else _default_panels(result)
-    tracks = [] if wanted else _find_tracks(result, result.outputs)
+    tracks = _chosen_tracks(result, ()) if track else []
+    if track is None and not wanted:
+        tracks = _find_tracks(result, result.outputs)
     if not panels:
         raise ParameterError("Nothing was recorded, so there is nothing to plot.")
     if len(panels) > _MOST_PANELS:
@@ -79,11 +85,7 @@ def plot_signals(
 
 def plot_tracks(result: "Result", tracks: Sequence[Track], title: str | None, path: Destination) -> Figure:
     """What `Result.plot_track` returns."""
-    tracks = tracks or _find_tracks(result, result.outputs) or _find_tracks(result, list(result))
-    if not tracks or any(isinstance(track, str) or len(track) != 2 for track in tracks):
-        raise ParameterError(
-            "Name each track's north and east signals as a pair, such as plot_track(('ship.x', 'ship.y'))."
-        )
+    tracks = _chosen_tracks(result, tracks)
     with new_figure((6, 6), title, path) as figure:
         draw_tracks(figure.add_subplot(), result, tracks)
     return figure
@@ -145,6 +147,15 @@ def _default_panels(result: "Result") -> list[list[str]]:
         if name in names:
             by_unit.setdefault(unit, []).append(name)
     return list(by_unit.values())
+
+
+def _chosen_tracks(result: "Result", tracks: Sequence[Track]) -> Sequence[Track]:
+    tracks = tracks or _find_tracks(result, result.outputs) or _find_tracks(result, list(result))
+    if not tracks or any(isinstance(track, str) or len(track) != 2 for track in tracks):
+        raise ParameterError(
+            "Name each track's north and east signals as a pair, such as plot_track(('ship.x', 'ship.y'))."
+        )
+    return tracks
 
 
 def _find_tracks(result: "Result", names: Sequence[str]) -> list[Track]:

@@ -1,0 +1,5 @@
+"""`python -m blocktackle`."""
+
+from .cli import main
+
+main()
