@@ -1,21 +1,16 @@
-"""Results as a table of loops over arrays, for looped.h: the form for large functions.
-
-Operations whose whole expressions have the same shape, as in the copies of a block or the nodes of a
-network, make one loop. Sorted by where their operands lie, they mostly read those in order.
-"""
+"""Results as a table of loops over arrays, for looped.h: the form for large functions."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Sequence
 
 from ..tracing.ledger import Region
 from .expressions import KERNELS, VECTOR, WIDTH, kernel_call, literal, scalar, vector
+from .grouping import Run, columns, runs_in_order
 from .layout import Layout
 
 _WORK, _V, _X, _CONSTANTS, _OUT, _TIME = range(6)
 _ARRAY_BITS, _REPEATED, _STEP = 7, 8, 16  # an address is offset·16 + array
 _GATHER_ONE, _GATHER_ANY = 0, 1
-_LONG = 16  # a loop of this length is worth its overhead
 
 
 class LoopCases:
@@ -58,23 +53,23 @@ class Looped:
         self._constants: list[str] = []
         self._addresses: dict[int, int] = {}
         self._free: dict[int, list[int]] = defaultdict(list)
-        self._arrays: dict[tuple[int, ...], int] = {}
+        self._arrays: dict[Run, int] = {}
+        self._gathered: dict[Run, int] = {}
 
-        groups = list(self._groups(numbers))
-        owner = {number: i for i, group in enumerate(groups) for number in group}
-        last_use = {
-            owner[o]: i
-            for i, g in enumerate(groups)
-            for n in g
-            for o in self.operations[n].operands
-            if o in owner
-        }
-        last_use |= {owner[number]: len(groups) for number in results if number in owner}
+        runs = runs_in_order(layout.program, numbers, results)
+        operands = [list(columns(layout.program, run)) for run in runs]
+        owner = {number: i for i, run in enumerate(runs) for number in run}
+        last_read = {column: i for i, each in enumerate(operands) for column in each}
+        last_use = dict.fromkeys(range(len(runs)), 0)
+        for column, i in [*last_read.items(), (tuple(results), len(runs))]:
+            for source in {owner[number] for number in column if number in owner}:
+                last_use[source] = max(last_use[source], i)
         expiring: dict[int, list[tuple[int, int]]] = defaultdict(list)
-        for i, group in enumerate(groups):
-            expiring[last_use[i]].append((self._write_group(group), len(group)))
-            for address, size in expiring.pop(i, ()):
-                self._release(address, size)
+        for i, run in enumerate(runs):
+            expiring[last_use[i]].append((self._write(run, operands[i]), len(run)))
+            finished = [c for c in dict.fromkeys(operands[i]) if last_read[c] == i and c in self._gathered]
+            for address, size in [*expiring.pop(i, ()), *((self._gathered[c], len(c)) for c in finished)]:
+                self._free[size].append(address)
         if results:
             self._gather([self._address(number) for number in results], _OUT)
 
@@ -90,84 +85,36 @@ class Looped:
             f"{self.cases.name}(loops, indices, constants, t, x, v, tables, {work}, out);",
         ]
 
-    def _groups(self, numbers: list[int]) -> Iterator[list[int]]:
-        """Operations that can run as one loop, in an order in which they can run."""
-        shapes: dict[tuple[object, ...], int] = {}
-        shape_of: dict[int, int] = {}
-        members: list[list[int]] = []
-        heights: list[int] = []
-        for number in numbers:
-            name, operands, _ = self.operations[number]
-            parts = [shape_of.get(i, -1) for i in operands]
-            shape = shape_of[number] = shapes.setdefault((name, *parts), len(shapes))
-            if shape == len(members):
-                members.append([])
-                heights.append(1 + max(heights[part] if part >= 0 else 0 for part in parts))
-            members[shape].append(number)
-        merged: dict[tuple[int, str, int], list[int]] = defaultdict(list)
-        for shape, group in enumerate(members):
-            name = self.operations[group[0]].name
-            merged[heights[shape], name, shape if len(group) >= WIDTH else -1] += group
-        return (merged[key] for key in sorted(merged))
+    def _write(self, run: Run, operands: list[Run]) -> int:
+        arrays = [*map(self._array, operands), *[_TIME | _REPEATED] * (3 - len(operands))]
+        address = self._allocate(len(run))
+        code = self.cases.code(self.operations[run[0]].name, len(operands), len(run))
+        self._loops.append((code, len(run), address, *arrays))
+        self._addresses.update(zip(run, range(address, address + _STEP * len(run), _STEP), strict=True))
+        return address
 
-    def _write_group(self, group: list[int]) -> int:
-        operations, addresses = self.operations, self._addresses
-        name, first, _ = operations[group[0]]
-        varying = [k for k, operand in enumerate(first) if not self._is_steady(operand)] or [0]
-
-        def order(number: int) -> list[int]:
-            return [
-                addresses.get(o, -1) if self._is_steady(o) else self._address(o)
-                for o in operations[number].operands
-            ]
-
-        group.sort(key=order)
-        runs = [
-            list(run) for _, run in groupby(group, lambda number: operations[number].operands[varying[0]])
-        ]
-        start = address = self._allocate(len(group))
-        for run in runs if len(group) >= _LONG * len(runs) else [group]:
-            columns = list(zip(*(operations[number].operands for number in run), strict=True))
-            operands, borrowed = zip(*map(self._array, columns), strict=True)
-            self._loops.append(
-                (
-                    self.cases.code(name, len(first), len(run)),
-                    len(run),
-                    address,
-                    *operands,
-                    *[_TIME | _REPEATED] * (3 - len(first)),
-                )
-            )
-            addresses.update(zip(run, range(address, address + _STEP * len(run), _STEP), strict=True))
-            address += _STEP * len(run)
-            for operand, is_borrowed in zip(operands, borrowed, strict=True):
-                if is_borrowed:
-                    self._release(operand, len(run))
-        return start
-
-    def _array(self, column: tuple[int, ...]) -> tuple[int, bool]:
-        """The address at which some operands lie in order, and whether they were gathered there just now."""
+    def _array(self, column: Run) -> int:
+        """The address at which some operands lie in order. They are gathered there if need be."""
+        if column in self._gathered:
+            return self._gathered[column]
         if len(set(column)) == 1:
-            return self._address(column[0]) | _REPEATED, False
+            return self._address(column[0]) | _REPEATED
         if all(self.operations[number].name == "const" for number in column):
-            return self._constant_array(column), False
-        if all(map(self._is_steady, column)):
-            return self.layout.prepared_at(*column) * _STEP + _V, False
+            return self._constant_array(column)
+        if all(map(self.layout.is_steady, column)):
+            return self.layout.prepared_at(*column) * _STEP + _V
         addresses = [self._address(number) for number in column]
         if addresses == list(range(addresses[0], addresses[0] + _STEP * len(column), _STEP)):
-            return addresses[0], False
-        address = self._allocate(len(column))
-        self._gather(addresses, address)
-        return address, True
+            return addresses[0]
+        self._gathered[column] = self._allocate(len(column))
+        self._gather(addresses, self._gathered[column])
+        return self._gathered[column]
 
     def _gather(self, addresses: list[int], to: int) -> None:
         arrays = {address & _ARRAY_BITS for address in addresses}
         kind, array = (_GATHER_ONE, arrays.pop()) if len(arrays) == 1 else (_GATHER_ANY, _WORK)
         self._loops.append((kind, len(addresses), to, array, len(self._indices), 0))
         self._indices += [address // _STEP for address in addresses] if kind == _GATHER_ONE else addresses
-
-    def _is_steady(self, number: int) -> bool:
-        return self.operations[number].name == "const" or self.layout.is_steady(number)
 
     def _address(self, number: int) -> int:
         if number in self._addresses:
@@ -194,6 +141,3 @@ class Looped:
             return self._free[size].pop()
         self.workspace += size + WIDTH - 1  # a vector loop may write past the end
         return (self.workspace - size - WIDTH + 1) * _STEP + _WORK
-
-    def _release(self, address: int, size: int) -> None:
-        self._free[size].append(address)

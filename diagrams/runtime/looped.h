@@ -18,11 +18,15 @@ typedef struct {
     }
 
 /* Arrays are followed by enough memory that the last vector may run past their ends. */
-#define BT_VECTOR_LOOP(value)                                                                              \
-    for (v4 ra = BT_ALL(*as), rb = BT_ALL(*bs), rc = BT_ALL(*cs); i < n; i += 4) {                          \
-        v4 a = ma ? *(const v4 *)(as + i) : ra, b = mb ? *(const v4 *)(bs + i) : rb;                        \
-        v4 c = mc ? *(const v4 *)(cs + i) : rc;                                                             \
-        *(v4 *)(to + i) = (value), (void)a, (void)b, (void)c;                                               \
+#define BT_VECTOR_LOOP(value)                                                        \
+    {                                                                                \
+        v4 same[] = {BT_ALL(*as), BT_ALL(*bs), BT_ALL(*cs)};                         \
+        const v4 *pa = ma ? (const v4 *)as : same, *pb = mb ? (const v4 *)bs : same + 1; \
+        const v4 *pc = mc ? (const v4 *)cs : same + 2;                               \
+        _Pragma("GCC unroll 2") for (; i < n; i += 4, pa -= ma, pb -= mb, pc -= mc) { \
+            v4 a = *pa, b = *pb, c = *pc;                                            \
+            *(v4 *)(to + i) = (value), (void)a, (void)b, (void)c;                    \
+        }                                                                            \
     }
 
 #endif
