@@ -39,7 +39,7 @@ class StateSpace(_Linear):
     def __init__(self, A: Any, B: Any, C: Any, D: Any = 0.0, initial: Any = 0.0, **named: Any) -> None:
         given = {"A": A, "B": B, "C": C, "D": D}
         for name, matrix in given.items():
-            if as_formula(matrix) is None and np.size(matrix) > _MOST_TUNABLE:
+            if as_formula(matrix) is None and np.asarray(matrix, dtype=object).size > _MOST_TUNABLE:
                 self.declare(**{name: replace(self.variables[name], structural=True)})  # type: ignore[call-arg]
         super().__init__(**{**given, "initial": initial, **named})
         n = max((1, *self.shape_of("A")[:1]))

@@ -17,11 +17,11 @@ def limited(s: Signals, value: Any) -> Any:
 
 def located_round(s: Signals, value: Any) -> Any:
     """`np.round(value)`, kept in the block's state `level`, so that it changes only at located events."""
-    s.initial.level = np.round(value)
-    distance = (value - s.level) ** 2
-    has_moved = s.located(np.where(s.level % 2 == 0, distance > 0.25, distance >= 0.25))
-    s.when(has_moved, level=np.round(value))
-    return np.where(has_moved, np.round(value), s.level)
+    s.initial.level = nearest = np.round(value)
+    # The second test adds no case. It tells the solver how near the jump is, so that a graze is found.
+    has_moved = (nearest != s.level) | ((value - s.level) ** 2 > 0.250001)
+    s.when(has_moved, level=nearest)
+    return np.where(s.located(has_moved), nearest, s.level)
 
 
 class Saturation(Block):

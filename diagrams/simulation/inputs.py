@@ -117,11 +117,12 @@ def _source(value: Any, port: PortType, start: float, stop: float) -> Block | No
 
 
 def _is_pair(value: Any, port: PortType) -> bool:
-    """Whether a value is (times, values). The two rows of a matrix, and two samples of a vector, are not."""
+    """Whether a value is (times, values). A matrix's two rows, or a list of two vectors, are not."""
     if not isinstance(value, list | tuple) or len(value) != 2:
         return False
     first, second = map(_shape, value)
-    return len(first) == 1 and (first != second or not port.shape)
+    may_be_rows = first == second and len(port.shape) > (1 if isinstance(value, tuple) else 0)
+    return len(first) == 1 and not may_be_rows
 
 
 def _shape(value: Any) -> tuple[int, ...]:

@@ -54,6 +54,14 @@ def test_a_fine_quantiser_and_a_fast_wrap_never_fall_behind(fed):
         assert_allclose(r["wrap.y"], np.angle(np.exp(1j * r["source.y"])), atol=1e-12)
 
 
+def test_ties_and_grazes_are_no_chatter_and_are_not_missed(fed):
+    graze = 0.5 / np.cos(0.01)  # above a half for 0.02 s
+    source = b.Function(lambda t: np.array([np.where(t < 1, 0, 1.5 + t), graze * np.sin(t)]), shape=2)
+    d = fed(source, levels=b.Quantiser())
+    d.connect(d["levels"].y, d.add("area", b.Integrator()).u)
+    assert_allclose(simulate(d, 3, solver="rk4", step=0.25)["area.y"][-1], [7, 0.02], rtol=1e-9)
+
+
 def test_a_sampler_sees_a_jump_through_located_blocks_at_once(fed):
     d = fed(b.Step(1.0, 7.3), levels=b.Quantiser(1.0), relay=b.Relay())
     for name in ("levels", "relay"):
