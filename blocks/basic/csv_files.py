@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from ..errors import FileError, ParameterError
 from .headers import is_time, is_time_unit, split_header
 
-_SEPARATORS = ";\t|, "  # a comma may also be a decimal mark, and a space part of a name, so they come last
+_SEPARATORS = ";\t|,"  # a comma may also be a decimal mark, so it comes last
 _LINES_FOR_LAYOUT = 1000
 _DATUM = re.compile(r"[-+]?[.,]?\d[\d.,:/ TZeE+-]*")  # a number, a date or a time of day
 _COMMENT = re.compile(r"\n#(?![A-Z/0]+[!?,;\t]).*")  # but not a spreadsheet's #N/A or #REF!
@@ -46,6 +46,8 @@ def read_table(
     text = _read_text(path, encoding).replace("−", "-")
     lines = text.split("\n", _LINES_FOR_LAYOUT)[:_LINES_FOR_LAYOUT]
     layouts = [found for mark in separator or _SEPARATORS if (found := _layout(lines, mark))]
+    if not layouts and not separator and (found := _layout(lines, " ")):
+        layouts = [found]
     if not layouts:
         raise FileError(
             f"{name} has no header row with numbers under it. It needs two or more columns, named in a row "
@@ -78,6 +80,11 @@ def read_table(
             "and separate cells with ';' if the numbers have decimal commas."
         )
     frame = frame.iloc[:, : len(layout.names)].set_axis(layout.names, axis="columns")
+    if layout.separator == " " and len(short := frame.index[frame.iloc[:, -1].isna()]):
+        raise FileError(
+            f"{name}, line {short[0]}, has fewer values than the header has words, and spaces do not show "
+            "which is missing. Separate the cells with commas."
+        )
     frame.attrs.update(source=name, decimal=decimal, thousands=thousands)
     return frame.loc[:, frame.columns != ""]
 
@@ -121,6 +128,9 @@ def _layout(lines: list[str], separator: str) -> _Layout | None:
     number, names = max(headers, key=lambda header: any(map(is_time, header[1])))
     while not names[-1]:
         names.pop()
+    names = [
+        re.sub(r"^'(?=[-+=@])", "", name) for name in names
+    ]  # the mark that keeps a name from being a formula
     return _Layout(separator, names, number, {n: row for n, row in rows.items() if n > number})
 
 

@@ -1,6 +1,8 @@
 """Checked times and named columns, from a DataFrame or a CSV file."""
 
 import re
+from collections import defaultdict
+from collections.abc import Callable
 from os import PathLike
 from typing import Any
 
@@ -23,6 +25,7 @@ class TimeSeries:
         self.source: str = frame.attrs.get("source", "The DataFrame")
         self._frame = frame
         self._headers = [str(header).strip() for header in frame.columns]
+        self._exact, self._loose = self._positions(str), self._positions(plain)
         if frame.empty:
             raise ParameterError(f"{self.source} has no data.")
         at = self._time_column(time)
@@ -56,15 +59,18 @@ class TimeSeries:
         return np.stack(values, axis=1).reshape(-1, *columns.shape)
 
     def _matches(self, name: str) -> list[int]:
-        for simplify in (str, plain):
-            spellings = ((simplify(header), simplify(split_header(header)[0])) for header in self._headers)
-            if found := [at for at, both in enumerate(spellings) if simplify(name) in both]:
-                return found
-        return []
+        return self._exact.get(name) or self._loose.get(plain(name), [])
+
+    def _positions(self, simplify: Callable[[str], str]) -> dict[str, list[int]]:
+        positions = defaultdict(list)
+        for at, header in enumerate(self._headers):
+            for spelling in {simplify(header), simplify(split_header(header)[0])}:
+                positions[spelling].append(at)
+        return positions
 
     def _elements(self, name: str) -> list[tuple[int, ...]]:
         pattern = re.compile(rf"{re.escape(plain(name))}\[(\d+(?:, ?\d+)*)\]")
-        matches = (pattern.fullmatch(plain(split_header(header)[0])) for header in self._headers)
+        matches = map(pattern.fullmatch, self._loose)
         return [tuple(map(int, match[1].split(","))) for match in matches if match]
 
     def _columns(self, name: str) -> Any:

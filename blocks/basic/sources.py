@@ -58,7 +58,7 @@ class Clock(Block):
 
 
 class Sine(Block):
-    """y = bias + amplitude·sin(ω·t + phase). For f hertz, ω is 2πf."""
+    """y = bias + amplitude·sin(ω·t + phase). For f hertz, ω is 2πf. y has the shape of `amplitude`."""
 
     amplitude = Parameter(1.0, description="Half the distance from trough to peak")
     omega = Parameter(1.0, unit="rad/s", description="Angular frequency")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from os import PathLike
 from typing import Any, Self
 
 import numpy as np
@@ -53,13 +54,15 @@ class Table(_Tabulated):
     def __init__(
         self,
         times: Any,
-        values: Any,
+        values: Any = None,
         *,
         hold: bool = False,
         extend: bool = False,
         unit: str | None = None,
         kind: Kind = "real",
     ) -> None:
+        if values is None or isinstance(times, str | PathLike) or hasattr(times, "columns"):
+            raise ParameterError("Table takes times and values. For a file or a DataFrame, use Table.read.")
         self.hold, self.extend = hold or kind != "real", extend
         self.declare(values=replace(self.variables["values"], unit=unit, kind=kind))
         super().__init__(times, values)

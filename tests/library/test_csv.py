@@ -74,6 +74,7 @@ def test_files_as_people_save_them(read, name):
         ("time,u(t)\n0,1\n", r"no column 'u'.*'u\(t\)'"),
         ("time [m],u\n0,1\n", "does not convert to 's'"),
         ("Zeit,u\n0,1\n", "time="),
+        ("time u v\n0 1 2\n1   3\n", "line 3, has fewer values"),
         ("0,1\n1,2\n", "no header row"),
         ("", "no header row"),
         ("time,u [°]\n0,1\n".encode("cp1252"), "encoding='cp1252'"),
@@ -88,7 +89,7 @@ def test_doubtful_files_are_refused_with_the_cause(read, content, words):
 def test_options_settle_the_doubts(read):
     assert read("time;u\n0;1,500\n", decimal=",").column("u") == [1.5]
     assert read("time;u\n0,5;1.500\n", thousands=".").column("u") == [1500]
-    assert read("Zeit [min],u\n2,1\n", time="zeit").times == [120]
+    assert read("Time on log [min], u\n2, 1\n", time="time_on_log").times == [120]
     assert read(CLEAN.encode("utf-16"), encoding="utf-16").names == ["rudder", "speed"]
     lenient = read("time,u\n0,1\n0,\n", repeats=True)
     assert_allclose(lenient.column("u", gaps=True), [1, np.nan])

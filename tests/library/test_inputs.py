@@ -64,9 +64,9 @@ def test_vectors_booleans_and_constants_mix_and_results_read_back(tmp_path):
     switch = d.add("switch", b.Switch())
     d.connect(d.input("on"), switch.condition)
     d.connect(d.input("a", shape=2, unit="knot"), switch.u1)
-    d.connect(d.input("b"), switch.u2)
+    d.connect(d.input("-b"), switch.u2)
     d.output("y", switch.y, unit="knot")
-    inputs = {"on": (TIMES, [True, False, True]), "a": ([0, 2], [[0, 2], [2, 4]]), "b": [0, 0]}
+    inputs = {"on": (TIMES, [True, False, True]), "a": ([0, 2], [[0, 2], [2, 4]]), "-b": [0, 0]}
     r = simulate(d, 2, inputs=inputs, interval=0.5)
     assert_allclose(r["y"], [[0, 2], [0.5, 2.5], [0, 0], [0, 0], [2, 4]])
     r.to_csv(tmp_path / "run.csv")

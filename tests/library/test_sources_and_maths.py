@@ -117,6 +117,7 @@ def test_a_comparison_switches_and_stops_at_the_crossing(fed):
     [
         (lambda: b.Sine(omega="1 Hz"), "does not convert to 'rad/s'"),
         (lambda: b.Product("*+"), "for each input"),
+        (lambda: b.Table("log.csv"), r"Table\.read"),
         (lambda: b.Stack(0), "number of scalars"),
         (lambda: b.Compare("=>"), "no operator"),
         (lambda: b.Logic("nandd"), "Did you mean 'nand'"),
