@@ -31,8 +31,8 @@ def attach_inputs(diagram: Block, inputs: Any, start: float, stop: float) -> tup
     """The model to run, and the constant values of the inputs that it still has."""
     if inputs is None or not isinstance(diagram, Block):
         return diagram, {}
-    root = diagram.snapshot() if isinstance(diagram, Diagram) else diagram
-    types = _input_types(root)
+    root = _unchanging(diagram)
+    types = input_types(root)
     if not isinstance(inputs, Mapping):
         inputs = _columns(inputs, types, root.title)
     sources, constants = {}, {}
@@ -65,7 +65,13 @@ def input_values(system: System, constants: Mapping[str, Any]) -> Array:
     return values
 
 
-def _input_types(root: Block) -> dict[str, PortType]:
+def _unchanging(block: Block) -> Block:
+    return block.snapshot() if isinstance(block, Diagram) else block
+
+
+def input_types(block: Block) -> dict[str, PortType]:
+    """The shape, kind and unit of each of a model's inputs, found without compiling it."""
+    root = _unchanging(block)
     if "input_types" not in root.derived:
         types = settle_types(flatten(root))
         root.derived["input_types"] = {name: types[name] for name in root.variables_of(Input)}
@@ -91,7 +97,7 @@ def _source(value: Any, port: PortType, start: float, stop: float) -> Block | No
     if isinstance(value, Block):
         if value.variables_of(Input) or len(value.variables_of(Output)) != 1:
             raise ParameterError(f"{value.title} is no source. A source has one output and no inputs.")
-        return value.snapshot() if isinstance(value, Diagram) else value
+        return _unchanging(value)
     if callable(value):
         raise ParameterError("A function of time goes in a block: Function(lambda t: np.sin(t)).")
     if hasattr(value, "to_frame"):
