@@ -10,8 +10,8 @@ import numpy as np
 from .block import Block
 from .variables import Array, Input, Period
 
-_DOUBLES = ctypes.POINTER(ctypes.c_double)
-Callback = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_int, ctypes.c_double, _DOUBLES, _DOUBLES)
+_ADDRESS = ctypes.c_void_p
+Callback = ctypes.CFUNCTYPE(ctypes.c_int, _ADDRESS, ctypes.c_int, ctypes.c_double, _ADDRESS, _ADDRESS)
 
 
 class Phase(IntEnum):
@@ -20,6 +20,9 @@ class Phase(IntEnum):
     INITIAL = 0  # write the outputs, while the diagram's initial values settle
     OUTPUT = 1  # write the outputs at a tick; only the inputs that they depend on are final
     LATCH = 2  # every input at this tick is final
+
+
+_PHASES = tuple(Phase)
 
 
 class Session:
@@ -31,6 +34,7 @@ class Session:
     def __init__(self, inputs: int, outputs: int) -> None:
         self.error: BaseException | None = None
         self._sizes = inputs, outputs
+        self._views: dict[tuple[Any, ...], list[Array]] = {}
         self._callback = Callback(self._call_from_c)
         self.address: int | None = ctypes.cast(self._callback, ctypes.c_void_p).value
         self.context: int | None = None
@@ -57,8 +61,12 @@ class Session:
 
     def _call_from_c(self, _: Any, phase: int, t: float, *pointers: Any) -> int:
         try:
-            arrays = [np.ctypeslib.as_array(p, (n,)) for p, n in zip(pointers, self._sizes, strict=True)]
-            self.call(Phase(phase), t, *arrays)
+            if pointers not in self._views:
+                buffers = zip(pointers, self._sizes, strict=True)
+                self._views[pointers] = [
+                    np.ctypeslib.as_array((ctypes.c_double * n).from_address(p)) for p, n in buffers
+                ]
+            self.call(_PHASES[phase], t, *self._views[pointers])
         except BaseException as error:  # nothing may unwind through C; the run raises it afterwards
             self.error = error
             return 1

@@ -67,6 +67,7 @@ class _Assembly:
         self.chunks: list[SX] = []
         self.pool_size: int = 0
         self.region_at = {region: self._append(symbols) for region, symbols in self.symbols.items()}
+        self.bound_values: dict[str, SX] = {}
         self.value_at: dict[str, int] = {}  # parameters, and wires in SI
         self.computed_at: dict[str, int] = {}  # where each output is written; a torn one is read elsewhere
         self.first: dict[Node, dict[Region, int]] = {}  # each placement's share of the private regions
@@ -96,6 +97,7 @@ class _Assembly:
             results=results,
             tables=self.tables.array(),
             parameters=self.parameters,
+            bound_values=self.bound_values,
             inputs=self.inputs,
             outputs={name: signals[name] for name in self.hierarchy.nodes[0].block.variables_of(Output)},
             signals=signals,
@@ -185,7 +187,8 @@ class _Assembly:
         try:
             for key in self.parameters.bound:
                 value = np.broadcast_to(objects(self.parameters.compute(key, read)), self.types[key].shape)
-                self.value_at[key] = self._append(ca.vertcat(*map(expression, value.flat)))
+                self.bound_values[key] = ca.vertcat(*map(expression, value.flat))
+                self.value_at[key] = self._append(self.bound_values[key])
         finally:
             current.reset(token)
 

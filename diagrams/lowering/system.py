@@ -34,6 +34,7 @@ class System:
     results: dict[Role, SX]
     tables: Array
     parameters: Parameters
+    bound_values: dict[str, SX]  # a column for each of `parameters.bound`
     inputs: dict[str, Slot]  # the root's, in the region INPUT
     outputs: dict[str, Slot]  # the root's, in the role SIGNAL
     signals: dict[str, Slot]  # every port and state, in the role SIGNAL

@@ -18,6 +18,11 @@ def _array(value: Any) -> Any:
     return objects(value).view(Traced)
 
 
+def _numbers(value: Any) -> Any:
+    """An array of terms if there are any, and otherwise of floats, which long tables need to be quick."""
+    return traced(objects(value)) if has_terms(value) else np.asarray(value, dtype=float)
+
+
 def _where(condition: Any, *choices: Any) -> Any:
     if len(choices) != 2:
         raise BlockError(
@@ -43,7 +48,7 @@ def _take(a: Any, indices: Any, axis: int | None = None, mode: str = "clip") -> 
     """An index that is a signal counts from the end if negative, and is held within the array."""
     if not has_terms(indices):
         return traced(objects(np.take(objects(a), indices, axis)))
-    rows = objects(a).ravel() if axis is None else np.moveaxis(objects(a), axis, 0)
+    rows = np.ravel(_numbers(a)) if axis is None else np.moveaxis(_numbers(a), axis, 0)
     if rows.ndim > 1:
         if np.ndim(indices):
             raise BlockError("np.take of whole rows needs a scalar index here. Take one row at a time.")
@@ -55,7 +60,7 @@ def _take(a: Any, indices: Any, axis: int | None = None, mode: str = "clip") -> 
     indices = _where(indices < 0, indices + len(rows), indices)
     if has_terms(rows):
         return _select([indices <= i for i in range(len(rows) - 1)], list(rows[:-1]), rows[-1])
-    return _look_up(rows.astype(float), indices)
+    return _look_up(np.asarray(rows, dtype=float), indices)
 
 
 def _look_up(table: Array, indices: Any) -> Any:
@@ -85,7 +90,7 @@ def _interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, perio
         raise BlockError("np.interp takes no period here. Wrap x with np.mod, and repeat the end points.")
     if len(xp) != len(fp):
         raise BlockError(f"np.interp got {len(xp)} points and {len(fp)} values. Give one value a point.")
-    x, xp, fp = (traced(objects(value)) for value in (x, xp, fp))
+    x, xp, fp = traced(objects(x)), _numbers(xp), _numbers(fp)
     if not has_terms(xp) and np.any(np.diff(xp) < 0):
         raise BlockError("np.interp needs its points in increasing order. Sort them.")
     # Piece i starts at the ith point. The first and the last are flat.

@@ -19,7 +19,7 @@ import numpy as np
 from blocks import Block, BlockError
 
 from . import functions  # noqa: F401  (fills the table of replacements)
-from .arrays import Traced, has_terms, objects, traced
+from .arrays import FUNCTIONS, Traced, has_terms, objects, traced
 
 _BLANK_ARRAYS = (np.zeros, np.ones, np.empty, np.full, np.eye, np.identity)
 _CONVERSIONS = (np.array, np.asarray, np.asanyarray)
@@ -42,7 +42,7 @@ def with_tracing_numpy(value: Any) -> Any:
         return _block(value)
     if type(value) is partial:
         return partial(with_tracing_numpy(value.func), *value.args, **value.keywords)
-    if isinstance(value, np.random.Generator | np.random.RandomState):
+    if type(value).__module__.startswith("numpy.random"):
         return _Random(value)
     if any(value is function for function in _BLANK_ARRAYS):
         return partial(_blank, value)
@@ -77,7 +77,12 @@ class _Lifted(_StandIn):
     """A NumPy function that also finds signals inside lists and plain object arrays."""
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return traced(self._real(*map(_lift, args), **kwargs))
+        args, kwargs = tuple(map(_lift, args)), {name: _lift(value) for name, value in kwargs.items()}
+        if self._real in FUNCTIONS and has_terms(
+            [*args, *kwargs.values()]
+        ):  # NumPy looks at only some of them
+            return FUNCTIONS[self._real](*args, **kwargs)
+        return traced(self._real(*args, **kwargs))
 
     def __getattr__(self, name: str) -> Any:
         member = getattr(self._real, name)
