@@ -56,7 +56,7 @@ def cndsc(**parameters: Any) -> Diagram:
 def eso(**parameters: Any) -> Diagram:
     """Path following that observes and cancels whatever acts on the vessel, and allows for sideslip."""
     follower = _Follower(
-        "eso", "Path following with extended state observers", CourseKinematicLaw(), "u_d cone"
+        "eso", "Path following with extended state observers", CourseKinematicLaw(), "slip_max u_d cone"
     )
     follower.add_loops(observer_loop, "w")
     return follower.diagram.replace(**parameters)

@@ -76,7 +76,7 @@ class KinematicLaw(Block):
     def equations(self, s: Signals) -> None:
         limit = np.minimum(s.U_a, _UNLIMITED)
         s.alpha_u = (limit * np.tanh(s.k1 / limit * s.e_z) + s.opening) * self._secant(s)
-        s.alpha_r = s.k2 * self._heading_error(s) + s.psi_r_dot
+        s.alpha_r = self._yaw_rate(s)
 
     def _secant(self, s: Signals) -> Any:
         s.require(
@@ -87,26 +87,29 @@ class KinematicLaw(Block):
         )
         return 1 / s.cos_psi_e
 
-    def _heading_error(self, s: Signals) -> Any:
-        return s.psi_e
+    def _yaw_rate(self, s: Signals) -> Any:
+        return s.k2 * s.psi_e + s.psi_r_dot
 
 
 class CourseKinematicLaw(KinematicLaw):
     """`KinematicLaw` that points the course at the target, not the bow, and works at any bearing.
 
-    Near the target it allows for sideslip: alpha_r = k2·(psi_e − exp(−e_z²)·atan(v / u_d)) + psi_r_dot.
+    Near the target it allows for sideslip: alpha_r = k2·(psi_e − exp(−e_z²)·slip) + psi_r_dot, where
+    slip = clip(atan(v / u_d), ±slip_max).
     Beyond a bearing of `cone`, alpha_u fades to zero abeam, so the vessel turns before it drives.
     """
 
     u_d = Parameter(1.5, unit="m/s", above=0, description="Cruising speed, for the sideslip angle")
     cone = Parameter(0.8, unit="rad", above=0, below=1.5, description="Bearing beyond which surge fades")
+    slip_max = Parameter(np.pi / 2, unit="rad", at_least=0, description="Greatest sideslip to allow for")
     v = Input(unit="m/s", description="Sway speed")
 
     def _secant(self, s: Signals) -> Any:
         return np.maximum(s.cos_psi_e, 0) / np.maximum(s.cos_psi_e, np.cos(s.cone)) ** 2
 
-    def _heading_error(self, s: Signals) -> Any:
-        return s.psi_e - np.exp(-s.e_z * s.e_z) * np.arctan(s.v / s.u_d)
+    def _yaw_rate(self, s: Signals) -> Any:
+        sideslip = np.exp(-s.e_z * s.e_z) * np.clip(np.arctan(s.v / s.u_d), -s.slip_max, s.slip_max)
+        return s.k2 * (s.psi_e - sideslip) + s.psi_r_dot
 
 
 class DynamicLaw(Block):
