@@ -13,6 +13,7 @@ import blocks
 from blocks import Block, FileError, Fmu, ParameterError
 from blocks.errors import listed, unknown_name
 from diagrams.controllers import CONTROLLERS
+from diagrams.lowering.assembly import lower
 from diagrams.scenarios import SCENARIOS
 
 LIBRARY: dict[str, type[Block]] = {
@@ -130,4 +131,10 @@ def _call(name: str, function: Callable[..., Any], values: dict[str, Any]) -> An
         is_text = key in arguments and arguments[key].annotation in _TEXT_TYPES
         if isinstance(value, str) and not is_text and (is_fmu(value) or _is_python(value)):
             given[key] = load_model(value, [], step=values.get(f"{key}.step")).block
-    return function(**given)
+    block = function(**given)
+    if isinstance(block, Block):  # a name with no dot is an argument, or one of the block's own
+        for key in values.keys() - block.variables.keys():
+            if "." not in key:
+                settable = [*arguments, *lower(block).parameters.slots]
+                raise unknown_name(f"{name} has no argument or parameter", key, settable)
+    return block

@@ -195,7 +195,7 @@ def _draw_signals(axes: Axes, result: "Result", names: Sequence[str]) -> None:
         axes.set_title(heading, loc="left", fontsize="medium", pad=3)
         text = labelled("", unit).strip()
     axes.set_ylabel(text)
-    axes.margins(x=0)
+    axes.margins(x=0.01)
 
 
 def draw_tracks(axes: Axes, result: "Result", tracks: Sequence[Track]) -> None:

@@ -1,6 +1,7 @@
 """Moving an FMU from one tick to the next. Each method that moves it returns whether it ends the run."""
 
 import math
+from copy import deepcopy
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -61,6 +62,7 @@ class ModelExchange(CoSimulation):
         self._t, self._step, self._is_stiff = setup.start, setup.step, False
         self._held = np.full(sum(variable.size for variable in setup.inputs), np.nan)
         self._event_is_due, self._next_event = False, math.inf
+        self._crossed_at = np.full((2, setup.archive.indicators), -np.inf)  # each indicator's last two times
         self._rtol = setup.tolerance or _DEFAULT_TOLERANCE
 
     def begin(self) -> bool:
@@ -88,14 +90,16 @@ class ModelExchange(CoSimulation):
                 return True
             crowded = crowded + 1 if self._t - began < slack else 0
             if crowded > _MOST_CROWDED_EVENTS:
-                raise Stalled(f"it chatters, with events that crowd together near t = {self._t:.6g} s")
+                raise self._chatter()
         return False
 
     def save(self) -> Any:
-        return {name: np.copy(value)[()] for name, value in vars(self).items() if name not in _SHARED}
+        return deepcopy(
+            {name: value for name, value in vars(self).items() if name not in ("_instance", "_setup")}
+        )
 
     def restore(self, saved: Any) -> None:
-        vars(self).update({name: np.copy(value)[()] for name, value in saved.items()})
+        vars(self).update(deepcopy(saved))
 
     def _settle_event(self) -> bool:
         for _ in range(_MOST_EVENT_PASSES):
@@ -134,6 +138,7 @@ class ModelExchange(CoSimulation):
             crossed = self._has_crossed(signs)
             if crossed:
                 self._t = self._locate(solver.dense_output(), signs)
+                self._note_crossing((instance.indicators() > 0) != signs)
             asks, finished = instance.complete_step()
             self._event_is_due = crossed or asks or self._t >= self._next_event
             turns_stiff = steps >= _STIFF_AFTER and not self._is_stiff
@@ -149,6 +154,16 @@ class ModelExchange(CoSimulation):
     def _has_crossed(self, signs: Any) -> bool:
         return len(signs) > 0 and bool(((self._instance.indicators() > 0) != signs).any())
 
+    def _note_crossing(self, crossed: Any) -> None:
+        slack = STEP_JITTER * self._setup.step
+        if (self._t - self._crossed_at[0, crossed] < slack).any():
+            raise self._chatter()
+        self._crossed_at[0, crossed], self._crossed_at[1, crossed] = self._crossed_at[1, crossed], self._t
+        self._step = 1e-3 * slack  # a long step could miss a quick return, as of a ball that bounces low
+
+    def _chatter(self) -> Stalled:
+        return Stalled(f"it chatters, with events that crowd together near t = {self._t:.6g} s")
+
     def _locate(self, path: Any, signs: Any) -> float:
         """Move the FMU to just after the crossing within a solver's step."""
         before, after = path.t_old, path.t
@@ -158,6 +173,3 @@ class ModelExchange(CoSimulation):
             before, after = (before, middle) if self._has_crossed(signs) else (middle, after)
         self._instance.move_to(after, path(after))
         return float(after)
-
-
-_SHARED = ("_instance", "_setup")
