@@ -10,31 +10,19 @@ from paper_reports import print_table
 
 from blocks import (
     Block,
+    Compass,
     Delay,
+    Gnss,
     Input,
     NorrbinShip,
-    Output,
-    Parameter,
-    Period,
+    RateGyro,
     Saturation,
-    Signals,
+    SpeedLog,
     SurfaceVessel,
 )
 from diagrams import Diagram, Metric, controllers, random_samples, rms, sampled, scenarios, sweep
 
 Ranges = dict[str, tuple[Any, Any]]
-
-
-class Sensor(Block):
-    """A reading at each tick, with white noise."""
-
-    deviation = Parameter(like="u", at_least=0)
-    period = Period()
-    u = Input()
-    y = Output(like="u")
-
-    def equations(self, s: Signals) -> None:
-        s.y = s.u + s.deviation * s.noise()
 
 
 @dataclass(frozen=True)
@@ -44,7 +32,7 @@ class Study:
     loop: Callable[[Block], Diagram]
     papers: Mapping[str, Block]
     challengers: Mapping[str, Block]
-    noise: Mapping[str, float]
+    sensors: Mapping[type[Block], float]
     controls: tuple[str, ...]
     conditions: Mapping[str, Ranges]
     error: Metric
@@ -72,10 +60,15 @@ def on_board(controller: Block, study: Study) -> Diagram:
     }
     told = {f"{name}_max": limit for name, limit in limits.items() if f"{name}_max" in controller.variables}
     computer = d.add("computer", sampled(controller, 1, "rk4", substeps=3).replace(period=period, **told))
-    for name in controller.variables_of(Input):
-        sensor = d.add(f"{name}_sensor", Sensor(noise * study.noise.get(name, 0.0), period))
-        d.connect(d.input(name), sensor.u)
-        d.connect(sensor.y, computer[name])
+    signals = {name: d.input(name) for name in controller.variables_of(Input)}
+    for kind, deviation in study.sensors.items():
+        sensor = kind(noise * deviation, period)
+        placed = d.add(sensor.title, sensor)
+        for name in sensor.variables_of(Input):
+            d.connect(signals[name], placed[name])
+            signals[name] = placed[f"{name}_m"]
+    for name, signal in signals.items():
+        d.connect(signal, computer[name])
     for name, limit in limits.items():
         limiter, late = (
             d.add(f"{name}_limit", Saturation(-limit, limit)),
@@ -100,7 +93,7 @@ PATH_FOLLOWING = Study(
         "eso": controllers.eso(),
         "eso on board": controllers.eso(**controllers.ESO_ON_BOARD),
     },
-    noise={"x": 0.01, "y": 0.01, "psi": np.radians(0.2), "u": 0.01, "v": 0.01, "r": np.radians(0.2)},
+    sensors={Gnss: 0.01, Compass: np.radians(0.2), SpeedLog: 0.01, RateGyro: np.radians(0.2)},
     controls=("tau_u", "tau_r"),
     conditions={
         "parameters": within_30_percent("vessel", SurfaceVessel(), "m11 m22 m23 m33 d11 d22 d23 d32 d33"),
@@ -124,7 +117,7 @@ STEERING = Study(
         "rnsmc": controllers.rnsmc(),
         "rnsmc on board": controllers.rnsmc(**controllers.RNSMC_ON_BOARD),
     },
-    noise={"psi": np.radians(0.1), "r": np.radians(0.2)},
+    sensors={Compass: np.radians(0.1), RateGyro: np.radians(0.2)},
     controls=("delta",),
     conditions={
         "parameters": within_30_percent(

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from ...basic.angles import wrap_angle
 from ...block import Block
 from ...signals import Signals
 from ...variables import Input, Output, Parameter
-from .sliding import short_way
 
 
 class LearningErrors(Block):
@@ -46,4 +46,4 @@ class HeadingFold(Block):
     y = Output(unit="rad", description="Folded heading")
 
     def equations(self, s: Signals) -> None:
-        s.y = np.abs(short_way(s.psi + np.pi / 2)) - np.pi / 2
+        s.y = np.abs(wrap_angle(s.psi + np.pi / 2)) - np.pi / 2

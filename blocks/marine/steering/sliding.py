@@ -1,17 +1,11 @@
 """From a heading demand to a rudder command."""
 
-from typing import Any
-
 import numpy as np
 
+from ...basic.angles import wrap_angle
 from ...block import Block
 from ...signals import Signals
 from ...variables import Input, Output, Parameter, Period
-
-
-def short_way(angle: Any) -> Any:
-    """The angle, less the nearest whole number of turns."""
-    return angle - 2 * np.pi * np.floor(angle * (0.5 / np.pi) + 0.5)
 
 
 class SineHeading(Block):
@@ -45,7 +39,7 @@ class SlidingSurface(Block):
     s = Output(unit="rad/s", description="Sliding variable")
 
     def equations(self, s: Signals) -> None:
-        s.e = short_way(s.psi_d - s.psi)
+        s.e = wrap_angle(s.psi_d - s.psi)
         s.e_dot = s.psi_d_dot - s.r
         s.s = s.e_dot + s.gamma * s.e
 
