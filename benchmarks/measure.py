@@ -30,6 +30,7 @@ def new_process(*arguments: str) -> str:
     """What Python prints, in a new process with empty caches."""
     with tempfile.TemporaryDirectory() as folder:
         empty = dict.fromkeys(("BLOCKTACKLE_CACHE", "ZIG_GLOBAL_CACHE_DIR", "NUMBA_CACHE_DIR"), folder)
+        empty["PYTHONDONTWRITEBYTECODE"] = ""  # installed packages come with their bytecode
         command, root = [sys.executable, *arguments], Path(__file__).parent.parent
         return subprocess.run(
             command, env=os.environ | empty, cwd=root, check=True, stdout=subprocess.PIPE, text=True

@@ -22,10 +22,13 @@ FLAGS = (
     "-fno-sanitize=all",
 )
 
+# The C says for itself what to inline, unroll and vectorise. Leaving that to the compiler doubles its time.
+_AS_WRITTEN = ("-O2", "-finline-hint-functions", "-fno-unroll-loops", "-fno-vectorize")
+
 # On Linux, Python has already loaded the C library, and zig would take 5 s to build stubs for it.
 NATIVE_FLAGS = (
     *FLAGS,
-    "-O2",
+    *_AS_WRITTEN,
     "-march=native",
     "-shared",
     "-fPIC",

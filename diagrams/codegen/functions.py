@@ -77,7 +77,7 @@ class Functions:
 
 
 def _straight(layout: Layout, results: Sequence[int], scalars: int) -> list[str]:
-    writer = (Lanes if layout.lanes > 1 else OneRun)(layout, results, {}, inline=False)
+    writer = (Lanes if layout.lanes > 1 else OneRun)(layout, results, {}, is_hot=False)
     wide = len(results) - (scalars if layout.lanes > 1 else 0)
     return [
         *writer.lines,

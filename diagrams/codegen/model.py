@@ -28,6 +28,7 @@ class ModelSource:
     text: str
     offsets: dict[Region, int]  # where each region begins in v
     signal_index: Indices  # where `signal_values` writes each element of the role SIGNAL
+    outputs: int
     operations: int
     lanes: int  # how many runs it makes at once; the scheduler sees them as one larger model
     allows_lanes: bool
@@ -75,7 +76,7 @@ def model_source(system: System, lanes: int = 1, strides: bool = True) -> ModelS
     schedule = [index for region, index in inputs if region is Region.PARAMETER]
     schedule += [system.size(Region.PARAMETER)] * ((Region.SEED, 0) in inputs)
     operations = len(program.operations)
-    return ModelSource(text, layout.offsets, signal_index, operations, lanes, allows_lanes, schedule)
+    return ModelSource(text, layout.offsets, signal_index, outputs, operations, lanes, allows_lanes, schedule)
 
 
 def tangent_source(system: System) -> tuple[str, int]:

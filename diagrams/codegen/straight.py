@@ -9,19 +9,22 @@ from .layout import SHARED_BY_LANES, Layout
 from .packing import Pack, pack, rank
 
 _MANY = 4
+_MOST_INLINED = 48  # kernel calls; more would be slow to compile, and would crowd the instruction cache
 
 
 class _Writer:
     """Statements that give `results`. `given` has the C for operations that the caller has worked out."""
 
     def __init__(
-        self, layout: Layout, results: Sequence[int], given: Mapping[int, str], inline: bool
+        self, layout: Layout, results: Sequence[int], given: Mapping[int, str], is_hot: bool
     ) -> None:
-        self.layout, self.operations, self.inline = layout, layout.program.operations, inline
+        self.layout, self.operations = layout, layout.program.operations
         self.names = dict(given)
         self.lines: list[str] = []
         self._defined: dict[str, str] = {}
         self.numbers = layout.program.needed(results, self.is_leaf)
+        calls = sum(self.operations[number].name in KERNELS for number in self.numbers)
+        self.inline = is_hot and calls <= _MOST_INLINED
 
     def is_leaf(self, number: int) -> bool:
         return number in self.names or self.layout.is_leaf(number)
@@ -56,9 +59,9 @@ class OneRun(_Writer):
     """Doubles, with like operations packed into vectors."""
 
     def __init__(
-        self, layout: Layout, results: Sequence[int], given: Mapping[int, str], inline: bool
+        self, layout: Layout, results: Sequence[int], given: Mapping[int, str], is_hot: bool
     ) -> None:
-        super().__init__(layout, results, given, inline)
+        super().__init__(layout, results, given, is_hot)
         self.packing = pack(layout.program, self.numbers, results)
         self.vectors: dict[Pack, str] = {}
         for number in sorted(self.numbers, key=self.packing.ranks.__getitem__):
@@ -104,9 +107,9 @@ class Lanes(_Writer):
     """Vectors whose lanes are four runs or, in a layout of one run, four times."""
 
     def __init__(
-        self, layout: Layout, results: Sequence[int], given: Mapping[int, str], inline: bool
+        self, layout: Layout, results: Sequence[int], given: Mapping[int, str], is_hot: bool
     ) -> None:
-        super().__init__(layout, results, given, inline)
+        super().__init__(layout, results, given, is_hot)
         self.wide = set(given)
         ranks = rank(layout.program, self.numbers)
         calls = sorted(

@@ -13,18 +13,18 @@ def stride_source(layout: Layout, results: Sequence[int]) -> tuple[str, int]:
     """C that defines `model_stride` for the rates and the requirement flag, and the workspace that it needs."""
     assert layout.hoisting is not None
     terms = layout.hoisting.timed_terms(results)
-    timed = Lanes(layout, terms, {}, inline=True)
+    timed = Lanes(layout, terms, {}, is_hot=True)
     given = {number: f"timed[{i * _POINTS}]" for i, number in enumerate(terms)}
     states = range(len(results) - 1)
     if layout.lanes == 1:
-        body: OneRun | Lanes = (writer := OneRun(layout, results, given, inline=True))
+        body: OneRun | Lanes = (writer := OneRun(layout, results, given, is_hot=True))
         wide = _state_packs(results, writer)
         narrow = sorted(set(states).difference(*wide))
         fields = {i: f"wide[{p}][{lane}]" for p, pack in enumerate(wide) for lane, i in enumerate(pack)}
         fields |= {i: f"narrow[{n}]" for n, i in enumerate(narrow)}
         vectors = [gathered([f"x[{i}]" for i in pack]) for pack in wide]
     else:
-        body, narrow = Lanes(layout, results, given, inline=True), []
+        body, narrow = Lanes(layout, results, given, is_hot=True), []
         fields, vectors = {i: f"wide[{i}]" for i in states}, [f"x[{i}]" for i in states]
 
     value, times = ("double", "v4") if layout.lanes == 1 else ("v4", "double")

@@ -1,10 +1,10 @@
 /* Banded LU with row pivoting. A dense matrix is the case whose band is as wide as it. */
 
 /* Row i holds the columns from i - below on. Pivoting can widen the band above by `below`. */
-static int64_t band_width(const Band *b) { return 2 * b->below + b->above + 1; }
+static inline int64_t band_width(const Band *b) { return 2 * b->below + b->above + 1; }
 static int64_t band_size(const Band *b) { return b->size * (band_width(b) + 2); }
-static double *band_row(const Band *b, double *m, int64_t i) { return m + i * band_width(b) + b->below - i; }
-static int64_t band_end(const Band *b, int64_t i) { return i < b->size ? i + 1 : b->size; }
+static inline double *band_row(const Band *b, double *m, int64_t i) { return m + i * band_width(b) + b->below - i; }
+static inline int64_t band_end(const Band *b, int64_t i) { return i < b->size ? i + 1 : b->size; }
 
 /* Columns this far apart share no row, so one directional derivative gives them all. */
 static int64_t band_groups(const Band *b) { return band_end(b, b->below + b->above); }
@@ -32,8 +32,10 @@ static int64_t band_factor(const Band *b, double *m) {
         if (top[k] == 0 || !finite_value(top[k])) return b->order[k];
         for (int64_t i = k + 1; i < rows; i++) {
             double *row = band_row(b, m, i), factor = row[k] /= top[k];
-            if (factor != 0)
-                for (int64_t j = k + 1; j < columns; j++) row[j] -= factor * top[j];
+            if (factor == 0) continue;
+            int64_t j = k + 1;
+            for (; j + 4 <= columns; j += 4) *(v4 *)(row + j) -= factor * *(const v4 *)(top + j);
+            for (; j < columns; j++) row[j] -= factor * top[j];
         }
     }
     return -1;

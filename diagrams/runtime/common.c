@@ -11,31 +11,33 @@
         if (failure_) return failure_;      \
     } while (0)
 
-static double least(double a, double b) { return b < a ? b : a; }
-static double most(double a, double b) { return b > a ? b : a; }
-static int finite_value(double a) { return fabs(a) < INFINITY; }
-static void copy(double *to, const double *from, int64_t n) { memcpy(to, from, (size_t)n * sizeof *to); }
-static void clear(double *to, int64_t n) { memset(to, 0, (size_t)n * sizeof *to); }
+static inline double least(double a, double b) { return b < a ? b : a; }
+static inline double most(double a, double b) { return b > a ? b : a; }
+static inline int finite_value(double a) { return fabs(a) < INFINITY; }
+static inline void copy(double *to, const double *from, int64_t n) { memcpy(to, from, (size_t)n * sizeof *to); }
+static inline void clear(double *to, int64_t n) { memset(to, 0, (size_t)n * sizeof *to); }
 
-static void swap(double *a, double *b) {
+static inline void swap(double *a, double *b) {
     double kept = *a;
     *a = *b, *b = kept;
 }
 
 static int all_finite(const double *values, int64_t n) {
-    int all = 1;
-    for (int64_t i = 0; i < n; i++) all &= finite_value(values[i]);
+    bits4 finite = ~(bits4){0};
+    for (; n >= 4; n -= 4, values += 4) finite &= (bits4)(BT_ABS(*(const v4 *)values) < INFINITY);
+    int all = BT_EVERY(finite);
+    while (n--) all &= finite_value(values[n]);
     return all;
 }
 
 /* Times within this of t are t: three periods of 0.1 s end where one of 0.3 s does. */
-static double tolerance(const Run *r, double t) {
+static inline double tolerance(const Run *r, double t) {
     return most(r->now.slack, 32 * EPSILON * most(fabs(t), fabs(r->now.start)));
 }
 
-static int reached(const Run *r, double t, double target) { return target <= t + tolerance(r, t); }
+static inline int reached(const Run *r, double t, double target) { return target <= t + tolerance(r, t); }
 
-static Status blame(Run *r, Status status, int64_t culprit) {
+static inline Status blame(Run *r, Status status, int64_t culprit) {
     r->now.culprit = culprit;
     return status;
 }

@@ -1,6 +1,6 @@
 /* Evaluating the model at a point: read the delays, solve the algebraic loops, call the equations. */
 
-static void call(Run *r, Equations *f, double t, const double *x, double *out) { f(t, x, r->v, r->tables, out); }
+static inline void call(Run *r, Equations *f, double t, const double *x, double *out) { f(t, x, r->v, r->tables, out); }
 
 static double residual_size(Run *r, double t, const double *x, double *residuals) {
     double sum = 0;
@@ -68,7 +68,7 @@ static Status solve_loops(Run *r, double t, const double *x) {
     return finite_value(residual_size(r, t, x, r->loop_work)) ? BT_UNSOLVED_LOOP : not_finite(r, t, x);
 }
 
-static Status evaluate(Run *r, Equations *f, double t, const double *x, double *out) {
+static inline Status evaluate(Run *r, Equations *f, double t, const double *x, double *out) {
     Status status = BT_OK;
     if (MODEL(r)->delays) read_history(r, t);
     if (MODEL(r)->unknowns) status = solve_loops(r, t, x);

@@ -11,9 +11,9 @@ typedef struct {
     double first, limit; /* the rows that may be read now; none before the first has come through */
 } Line;
 
-static int64_t history_width(const Model *m) { return 2 + m->delays * (1 + NODES); }
-static double *history_row(const Run *r, int64_t row) { return r->history + row * history_width(MODEL(r)); }
-static double *line_entry(double *row, int64_t line) { return row + 2 + line * (1 + NODES); }
+static inline int64_t history_width(const Model *m) { return 2 + m->delays * (1 + NODES); }
+static inline double *history_row(const Run *r, int64_t row) { return r->history + row * history_width(MODEL(r)); }
+static inline double *line_entry(double *row, int64_t line) { return row + 2 + line * (1 + NODES); }
 
 static double quartic(const double *y, double fraction) {
     double s = 4 * fraction, d1 = y[1] - y[0], d2 = y[2] - 2 * y[1] + y[0];

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "run.h"
+#include "vector.h"
 
 #include "common.c"
 

@@ -10,14 +10,21 @@ typedef struct {
 /* to = x + h·Σ weights·k, over the first `stages` slopes, which lie n + 1 apart. */
 static void add_slopes(int64_t n, double *restrict to, const double *restrict x, double h,
                               const double *weights, const double *restrict k, int stages) {
-    for (int64_t i = 0; i < n; i++) to[i] = x[i];
-    for (int j = 0; j < stages; j++)
-        if (weights[j] != 0)
-            for (int64_t i = 0; i < n; i++) to[i] += h * weights[j] * k[j * (n + 1) + i];
+    int64_t i = 0;
+    for (; i + 4 <= n; i += 4) {
+        v4 sum = {0};
+        for (int j = 0; j < stages; j++) sum += weights[j] * *(const v4 *)(k + j * (n + 1) + i);
+        *(v4 *)(to + i) = *(const v4 *)(x + i) + h * sum;
+    }
+    for (; i < n; i++) {
+        double sum = 0;
+        for (int j = 0; j < stages; j++) sum += weights[j] * k[j * (n + 1) + i];
+        to[i] = x[i] + h * sum;
+    }
 }
 
-static double *slope(const Run *r, int stage) { return r->k + stage * (MODEL(r)->states + 1); }
-static double *last_slope(const Run *r, const Step *step) { return slope(r, (int)step->method->stages - 1); }
+static inline double *slope(const Run *r, int stage) { return r->k + stage * (MODEL(r)->states + 1); }
+static inline double *last_slope(const Run *r, const Step *step) { return slope(r, (int)step->method->stages - 1); }
 
 static const double *state_at(Run *r, const Step *step, double t) {
     if (t == step->to) return r->next;

@@ -154,8 +154,7 @@ class Run:
             self._give_tangent()
         self.region(Region.DIRECTION)[: len(direction)] = direction
         self._check(self._scheduler.bt_differentiate(self._address))
-        outputs = sum(slot.type.size for slot in self.system.outputs.values())
-        return self.array("out", self.kernel.sizes[Region.STATE] + outputs).copy()
+        return self.array("out", self.kernel.sizes[Region.STATE] + self.kernel.source.outputs).copy()
 
     def open_states(self) -> None:
         """Close the present instant, so that states written now are kept."""

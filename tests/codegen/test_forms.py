@@ -67,8 +67,8 @@ OPTIONS = {"stop": 0.4, "solver": "rk4", "step": 0.05, "interval": 0.4}
         (0, 1, 25, False),
         (1, 5, 14, False),
         (2, 9, 10, False),
-        (3, 1, 3000, True),
-        (4, 7, 300, True),
+        (3, 1, 900, True),
+        (4, 7, 250, True),
         (5, 150, 40, True),
     ],
 )
