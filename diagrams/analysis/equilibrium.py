@@ -18,6 +18,7 @@ from ..sweeps.runs import element_names
 from .rewiring import Rewired, Setting, indices, initial_keys, join, real_signals, refuse_unless_continuous
 
 _TOLERANCE = 1e-9
+_MOST_STEPS = 200
 
 
 @dataclass(frozen=True)
@@ -149,6 +150,12 @@ def _solve(
     """The misses at the best point, and which are too large. If none is, the model is left at that point."""
     from scipy.optimize import least_squares
 
+    def too_large(unknowns: Array) -> Any:
+        left = np.abs(misses(unknowns))
+        if not np.isfinite(left).all():
+            return left > 0
+        return left > _TOLERANCE * (1e-3 + np.abs(slopes(unknowns)) @ np.abs(unknowns))
+
     attempts = []
     for nudge in (0, 0.1, -0.1):  # a start such as zero speed may have no slope to follow
         unknowns = np.clip(start + nudge * np.maximum(1, np.abs(start)), *limits)
@@ -162,17 +169,11 @@ def _solve(
                     limits,
                     "dogbox",
                     x_scale="jac",
-                    ftol=1e-15,
-                    xtol=1e-15,
+                    xtol=1e-12,
                     gtol=None,
+                    max_nfev=_MOST_STEPS,
                 ).x
-        left = misses(unknowns)
-        allowed = (
-            _TOLERANCE * (1e-3 + np.abs(slopes(unknowns)) @ np.abs(unknowns))
-            if np.isfinite(left).all()
-            else 0
-        )
-        attempts.append((left, np.abs(left) > allowed))
+        attempts.append((misses(unknowns), too_large(unknowns)))
         if not attempts[-1][1].any():
             return attempts[-1]
     return attempts[0]

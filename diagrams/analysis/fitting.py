@@ -12,6 +12,7 @@ from blocks.variables import Array
 
 from ..lowering.system import System
 from ..simulation.kernel import kernel_of
+from ..sweeps.cases import Cases
 from ..sweeps.columns import slot_of
 from ..sweeps.study import Study
 from .estimates import Fit
@@ -61,6 +62,7 @@ def fit(
         study = Study(
             diagram,
             data.times[-1],
+            Cases(),
             start=data.times[0],
             record=list(measured),
             inputs={**columns, **tables},

@@ -128,4 +128,4 @@ def _unwrapped(angle: Array, turn: float, is_input: bool) -> Array:
 
 def _lone_jump(angle: Array, turn: float) -> int | None:
     steps = np.abs(np.diff(angle, prepend=angle[0]))
-    return next(iter(np.flatnonzero(steps > max(turn / 2, 10 * np.median(steps)))), None)
+    return next(map(int, np.flatnonzero(steps > max(turn / 2, 10 * np.median(steps)))), None)

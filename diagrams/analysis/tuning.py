@@ -61,14 +61,13 @@ def tune(
     if method not in ("differential_evolution", *_LOCAL_METHODS):
         raise unknown_name("There is no method", method, ["differential_evolution", *_LOCAL_METHODS])
     budget = whole_count(evaluations, "evaluations")
-    study = Study(diagram, stop, metrics=metrics, **options)
+    cases = Cases() if over is None else as_cases(over)
+    study = Study(diagram, stop, cases, metrics=metrics, **options)
     names = list(study.job.reducers)
     if not names or (cost is None and len(names) > 1):
         raise ParameterError(
             "tune needs one metric, or a cost that joins several, such as cost=lambda error, effort: error + effort."
         )
-    cases = Cases() if over is None else as_cases(over)
-    study.refuse_repeats(cases)
     if both := cases.keys() & bounds.keys():
         raise ParameterError(f"{listed(both)} is both tuned and in over=. Give it in one of them.")
     space = _Space(Unknowns(study.system, bounds), bounds)

@@ -61,6 +61,7 @@ class Job:
     kept: int
     inputs: Array
     base: Array
+    is_thread_safe: bool
     reducers: dict[str, Reducer]
 
     def blank(self, runs: int) -> Outcome:

@@ -157,6 +157,7 @@ class Reducer:
         """A row for each run in `samples[run, time, column]`, or None if the window is empty."""
         window = self.metric.window(time)
         time, samples = time[window], samples[:, window]
+        time.flags.writeable = samples.flags.writeable = False  # other metrics read them too
         if not len(time):
             return None
 

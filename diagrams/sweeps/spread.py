@@ -7,6 +7,7 @@ import queue
 import threading
 from collections.abc import Callable
 from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
+from contextlib import nullcontext
 from typing import Any
 
 from ..simulation.batch import LANES
@@ -18,6 +19,7 @@ _MOST_IN_BATCH = 256  # so that Ctrl-C is seen soon, even among runs too short t
 _MOST_IN_TASK = 2**12
 _SHARES = 8  # for each thread, so that slow runs even out
 _POLL = 0.1  # seconds
+_alone = threading.Lock()  # held by the one thread of a worker that runs code that is not thread-safe
 
 
 def cores() -> int:
@@ -94,8 +96,9 @@ def on_cluster(job: Job, rows: Rows, client: Any, report: Callable[[float], None
 def _task(pickled_rows: bytes, job: Job) -> Outcome:
     rows = pickle.loads(pickled_rows)
     outcome = job.blank(len(rows))
-    for span in _spans(len(rows), _batch_limit(job)):
-        outcome.place(span, job.run(rows[span]))
+    with nullcontext() if job.is_thread_safe else _alone:
+        for span in _spans(len(rows), _batch_limit(job)):
+            outcome.place(span, job.run(rows[span]))
     return outcome
 
 

@@ -9,13 +9,14 @@ from blocks.errors import listed, unknown_name
 from blocks.foreign import ForeignBlock
 from blocks.variables import Array
 
+from ..lowering.system import System
 from ..simulation.inputs import attach_inputs, input_values
 from ..simulation.kernel import kernel_of
 from ..simulation.options import Options
 from ..simulation.progress import ProgressBar
 from ..simulation.recording import plan_recording
 from .cases import Cases, as_cases, whole_count
-from .columns import lay_out
+from .columns import lay_out, slot_of
 from .job import Job
 from .metrics import Reducer, name_metrics
 from .runs import Runs
@@ -46,23 +47,20 @@ def sweep(
     table = as_cases(cases)
     if not table:
         raise ParameterError("There is nothing to sweep. Give values by path, such as {'lag.T': [1, 2]}.")
-    if "seed" in table and "seed" in options:
-        raise ParameterError("The seed is both swept and given as seed=. Give one of them.")
     study = Study(
-        diagram, stop, table.count, metrics=metrics, record=record, threads=threads, client=client, **options
+        diagram, stop, table, metrics=metrics, record=record, threads=threads, client=client, **options
     )
-    study.refuse_repeats(table)
     return study.run(table, progress)
 
 
 class Study:
-    """A diagram, compiled and checked with all that its runs share. `runs` recordings must fit in memory."""
+    """A diagram, compiled and checked with all that its runs share. `cases` are those to expect."""
 
     def __init__(
         self,
         diagram: Block,
         stop: float | str,
-        runs: int = 1,
+        cases: Cases,
         *,
         metrics: Any = None,
         record: str | Iterable[str] | None = None,
@@ -82,7 +80,9 @@ class Study:
         end = settings.check_stop(stop)
         model, constants = attach_inputs(diagram, inputs, settings.start, end)
         self.system = system = kernel_of(model).system
-        self._client, self._shared = client, list(parameters or ())
+        base = system.parameters.values(parameters)
+        _check_swept(system, cases, parameters or (), options)
+        self._client = client
         safe = all(
             isinstance(node.block, ForeignBlock) and node.block.is_thread_safe()
             for node, *_ in system.foreigners
@@ -91,7 +91,7 @@ class Study:
 
         named = {} if metrics is None else name_metrics(metrics)
         kept = plan_recording(
-            system, settings.start, end, interval, () if named and record is None else record, runs
+            system, settings.start, end, interval, () if named and record is None else record, cases.count
         )
         if clashes := named.keys() & kept.columns.keys():
             raise ParameterError(
@@ -111,7 +111,8 @@ class Study:
             recording=recording,
             kept=len(kept.elements),
             inputs=input_values(system, constants),
-            base=system.parameters.values(parameters),
+            base=base,
+            is_thread_safe=safe,
             reducers={
                 name: Reducer.of(metric, recording.columns, recording.times) for name, metric in named.items()
             },
@@ -120,14 +121,6 @@ class Study:
     def record_at(self, times: Array) -> None:
         """Take the samples at these rising times, which end at the stop."""
         self.job = replace(self.job, recording=replace(self.job.recording, times=times))
-
-    def refuse_repeats(self, paths: Iterable[str]) -> None:
-        """Refuse to vary what `parameters` also sets."""
-        path_of = self.system.parameters.path_of
-        shared = set(map(path_of, self._shared))
-        for path in paths:
-            if path != "seed" and path not in self.system.inputs and path_of(path) in shared:
-                raise ParameterError(f"{path!r} is both swept and given in parameters=. Give one of them.")
 
     def run(self, cases: Cases, progress: bool | None = False) -> Runs:
         """Run every case."""
@@ -139,3 +132,13 @@ class Study:
             else:
                 outcome = on_cluster(job, rows, self._client, bar)
         return Runs(job.recording.times, self._columns, job.reducers, numbers, outcome)
+
+
+def _check_swept(system: System, cases: Cases, parameters: Iterable[str], options: Iterable[str]) -> None:
+    """Refuse paths that cannot vary, or that also have a value for every run."""
+    if "seed" in cases and "seed" in options:
+        raise ParameterError("The seed is both swept and given as seed=. Give one of them.")
+    shared = {slot_of(system, path).start for path in parameters}
+    for path in cases.keys() - {"seed"}:
+        if slot_of(system, path).start in shared:
+            raise ParameterError(f"{path!r} is both swept and given in parameters=. Give one of them.")

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from small_models import Lag, Map, chain
 
-from blocks import Block, BlocktackleError, Constant, Output, Parameter, State, WhiteNoise
+from blocks import Block, BlocktackleError, Constant, Output, Parameter, PythonBlock, State, WhiteNoise
 from diagrams import (
     Diagram,
     Metric,
@@ -164,6 +164,24 @@ def test_values_that_follow_a_swept_one_are_checked():
         sweep(diagram, {"k": [2, 0.5]}, stop=1)
     with pytest.raises(BlocktackleError, match=r"decays\.rate, which follows k, must be at least 0, not -1"):
         sweep(diagram, {"k": [2, 6]}, stop=1)
+
+
+def test_python_code_runs_on_one_thread_with_a_state_for_each_run():
+    threads = set()
+
+    def add_up(state, step):
+        threads.add(threading.get_ident())
+        state["total"] += step
+        return state["total"]
+
+    adder = PythonBlock(add_up, 0.25, state={"total": 0.0}, step=1.0)
+    assert_array_equal(sweep(adder, {"step": range(20)}, stop=1)["y"][:, -1], 5 * np.arange(20))
+    assert len(threads) == 1
+
+
+def test_an_input_cannot_be_swept():
+    with pytest.raises(BlocktackleError, match="wire a Constant"):
+        sweep(Lag(), {"u": [1, 2]}, stop=1)
 
 
 def test_ctrl_c_abandons_runs_that_would_take_hours():
