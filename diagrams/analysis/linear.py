@@ -54,18 +54,7 @@ def linearize(
         at = at.values
     setting = Setting(system, at or {}, time_value(time or 0, "time"))
     is_whole = not inputs and outputs is None and loop is None
-    if loop is not None:
-        if inputs is not None or outputs is not None:
-            raise ParameterError("loop= is both the input and the output. Leave out inputs and outputs.")
-        inputs = outputs = loop
-    sources = real_signals(system, _real(system, system.inputs) if inputs is None else inputs)
-    sinks = real_signals(system, _real(system, system.outputs) if outputs is None else outputs, states=True)
-    if not is_whole and not (sources and sinks):
-        raise ParameterError(f"{system.name!r} needs both inputs= and outputs= here. Name ports by path.")
-    if loop in system.inputs:
-        raise ParameterError(
-            f"{loop!r} is an input of the diagram, so it lies on no loop. Name a port inside."
-        )
+    sources, sinks = _ends(system, inputs, outputs, loop, is_whole)
 
     delays = [node for node in system.hierarchy.leaves if type(node.block) is Delay]
     cut = [*real_signals(system, held), *(sources if loop else ())]
@@ -93,14 +82,14 @@ def linearize(
                 f"{delays[0].label} has no exact model with finitely many states. Give pade=3, or another order."
             )
         states = [path for path in system.states if system.hierarchy.variables[path][0] in nodes]
-        ins = [*sources, *map(line_of, delays)]
-        columns = join(map(model.column, [*states, *ins]))
+        delayed = [node.key("u") for node in delays]
+        columns = join(map(model.column, [*states, *sources, *map(line_of, delays)]))
         directions = np.eye(len(model.point))[columns]
         slopes = model.derivatives(model.point, directions)
-        _refuse_corners(model, system, nodes, directions, slopes, [*states, *sinks], side)
+        _refuse_corners(model, system, nodes, directions, slopes, [*states, *sinks, *delayed], side)
         rows = [slopes[model.row(path)] for path in states]
         rows += (directions.T[model.column(p)] if p in states else slopes[model.row(p, side)] for p in sinks)
-        rows += (slopes[model.row(node.key("u"))] for node in delays)
+        rows += (slopes[model.row(path)] for path in delayed)
         matrix = np.vstack([np.zeros((0, len(columns))), *rows])
 
         names = _labels(system, states)
@@ -109,20 +98,9 @@ def linearize(
             *(part for band in np.vsplit(matrix, [count]) for part in np.hsplit(band, [count]))
         )
         if delays:
-            order = int(_ORDER.convert(pade, "pade")[0])
-            lines = {
-                label: control.ss(control.tf(*control.pade(float(length), order)))
-                for node in delays
-                for label, length in zip(
-                    _labels(system, [node.key("y")]),
-                    np.broadcast_to(
-                        setting.value(node.key("time")), system.signals[node.key("y")].type.shape
-                    ).flat,
-                    strict=True,
-                )
-            }
+            lines = _pade_lines(setting, delays, int(_ORDER.convert(pade, "pade")[0]))
             linear = linear.lft(control.append(*lines.values()), len(lines), len(lines))
-            names += (f"{label}_pade[{i}]" for label in lines for i in range(order))
+            names += (f"{label}_pade[{i}]" for label, line in lines.items() for i in range(line.nstates))
         kept = _connected_states(linear)
         if sources and sinks and not len(kept) and not linear.D.any():
             raise _no_response(model, system, nodes, slopes, count, sources)
@@ -137,6 +115,38 @@ def linearize(
         inputs=_labels(system, sources),
         outputs=_labels(system, sinks),
     )
+
+
+def _ends(
+    system: System, inputs: Paths | None, outputs: Paths | None, loop: str | None, is_whole: bool
+) -> tuple[list[str], list[str]]:
+    """The checked paths at which the model begins and ends."""
+    if loop is not None:
+        if inputs is not None or outputs is not None:
+            raise ParameterError("loop= is both the input and the output. Leave out inputs and outputs.")
+        inputs = outputs = loop
+    sources = real_signals(system, _real(system, system.inputs) if inputs is None else inputs)
+    sinks = real_signals(system, _real(system, system.outputs) if outputs is None else outputs, states=True)
+    if not is_whole and not (sources and sinks):
+        raise ParameterError(f"{system.name!r} needs both inputs= and outputs= here. Name ports by path.")
+    if loop in system.inputs:
+        raise ParameterError(
+            f"{loop!r} is an input of the diagram, so it lies on no loop. Name a port inside."
+        )
+    return sources, sinks
+
+
+def _pade_lines(setting: Setting, delays: list[Node], order: int) -> dict[str, Any]:
+    """A model of the delay of each element, by its label."""
+    import control
+
+    lines = {}
+    for node in delays:
+        output = node.key("y")
+        lengths = np.broadcast_to(setting.value(node.key("time")), setting.system.signals[output].type.shape)
+        for label, length in zip(_labels(setting.system, [output]), lengths.flat, strict=True):
+            lines[label] = control.ss(control.tf(*control.pade(float(length), order)))
+    return lines
 
 
 def _real(system: System, paths: Iterable[str]) -> list[str]:
