@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from blocks import Block, Fmu, Input, Output, Parameter, ParameterError, Period, SimulationError, State
-from diagrams import Diagram, Simulation, controllers, scenarios, simulate
-from diagrams.coupling import check_coupling
+from diagrams import Diagram, Simulation, check_coupling, controllers, scenarios, simulate
 from fmu_export import export_fmu
 
 

@@ -15,6 +15,7 @@ from .pyfmi_engine import PyfmiSession
 from .session import Setup
 
 _ENGINES = {"fmpy": FmpySession, "pyfmi": PyfmiSession}
+_OUTPUT_ALIAS = "_D_outputAlias_"  # how OpenModelica names the state behind an output
 _TOLERANCE = Parameter(shape=(), at_least=1e-13, below=1)
 
 
@@ -131,7 +132,8 @@ class Fmu(ForeignBlock):
                 self.declare(**{name: Output(**typed)})
             if v.is_settable and not np.isnan(v.start).any():
                 lower, upper = v.bounds  # widened to the start value, which some tools leave outside them
-                key = f"{name}.start" if name in outputs else name
+                port = name.removeprefix(_OUTPUT_ALIAS)
+                key = f"{port}.start" if port in outputs else name
                 self._parameters[key] = v
                 self._variables[key] = Parameter(
                     v.start,

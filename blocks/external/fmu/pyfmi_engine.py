@@ -47,7 +47,8 @@ class _LogStream(io.StringIO):
         self._log = log
 
     def write(self, text: str) -> int:
-        self._log.add(_WARNING if "[FMU status:Warning]" in text else _ERROR, text.encode())
+        if "module = FMI2XML" not in text:  # remarks on the model description are not the FMU's own
+            self._log.add(_WARNING if "[FMU status:Warning]" in text else _ERROR, text.encode())
         return len(text)
 
 
@@ -106,16 +107,16 @@ class _PyfmiInstance:
             self._model.continuous_states = np.ascontiguousarray(states)
 
     def states(self) -> Array:
-        return np.array(self._model.continuous_states)
+        return np.array(self._model.continuous_states if self._archive.states else [])
 
     def nominals(self) -> Array:
-        return np.array(self._model.nominal_continuous_states)
+        return np.array(self._model.nominal_continuous_states if self._archive.states else [])
 
     def derivatives(self) -> Array:
-        return np.array(self._model.get_derivatives())
+        return np.array(self._model.get_derivatives() if self._archive.states else [])
 
     def indicators(self) -> Array:
-        return np.array(self._model.get_event_indicators())
+        return np.array(self._model.get_event_indicators() if self._archive.indicators else [])
 
     def enter_event_mode(self) -> None:
         self._model.enter_event_mode()

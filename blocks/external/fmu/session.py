@@ -61,7 +61,11 @@ class Log:
         )
 
     def __str__(self) -> str:
-        return "\n  ".join(["Its log ends:", *self.lines]) if self.lines else "Its log is empty."
+        return (
+            "\n  ".join(["Its log ends:", *self.lines])
+            if self.lines
+            else "Its log is empty, but it may have printed more."
+        )
 
 
 class FmuSession(Session):
