@@ -12,8 +12,7 @@ HARD_OVER = np.radians(35)
 class RudderServo(Block):
     """Steering gear: δ̇ = clip((clip(δ_c, ±limit) − δ) / T, ±rate_limit).
 
-    Source: van Amerongen's steering machine, as in Fossen (2021), "Handbook of Marine Craft Hydrodynamics
-    and Motion Control". The default lag and rate are those of the Mariner in Fossen's MSS.
+    Source: the steering gear of the Mariner in Fossen's Marine Systems Simulator, whose lag and rate are the defaults.
     """
 
     T = Parameter(1.0, unit="s", above=0, description="Time constant")

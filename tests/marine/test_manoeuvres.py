@@ -96,6 +96,17 @@ def test_turning_circle_of_a_nomoto_ship(rudder):
     assert trial.passed is None  # the limits are for full rudder
 
 
+def test_mariner_trials_match_the_original_model():
+    """The figures are from mariner.m of Fossen's MSS (commit 736a3d1) under Octave's ode45."""
+    starboard, port, ten, _, twenty, _ = (
+        [index.value for index in trial.indices.values()]
+        for trial in imo_trials(Mariner(), servo=RudderServo())
+    )
+    assert starboard == approx([570.179, 420.231, 1029.216, 555.721, 6.0091], abs=2e-3)
+    assert port == approx([596.743, 439.597, 1070.336, 575.666, 6.0396], abs=2e-3)
+    assert ten[:2] + twenty[:2] == approx([4.9274, 4.4560, 7.7841, 6.3085], abs=2e-4)
+
+
 @pytest.mark.parametrize(("length", "first", "second"), [(20, 10, 25), (100, 15, 32.5), (400, 20, 40)])
 def test_imo_limits(length, first, second):
     limits = [

@@ -126,6 +126,18 @@ def test_wind_load_from_ahead_abeam_and_astern():
     assert load(7, -7) == approx(load(-7, -7) * [1, -1, -1])
 
 
+@pytest.mark.parametrize(
+    ("angle", "expected"),
+    [(0.6, [-3819.987, 13670.059, 102314.925]), (2.2, [2335.444, 19834.279, -194284.688])],
+)
+def test_wind_load_from_the_port_bow_and_quarter(angle, expected):
+    """The figures are from blendermann94.m of Fossen's MSS (commit 736a3d1)."""
+    s = WindLoad(100, 400, 60, -3).evaluate(
+        wind_x=-10 * np.cos(angle), wind_y=10 * np.sin(angle), psi=0, u=0, v=0
+    )
+    assert [s.load_X, s.load_Y, s.load_N] == approx(expected, abs=1e-3)
+
+
 def test_autopilot_holds_the_mariner_against_a_beam_wind():
     loop = control_loop(
         psi_d=0, psi_d_dot=0, psi_d_ddot=0, autopilot=PidAutopilot(0.185, 107.3, 0.05), servo=RudderServo(),

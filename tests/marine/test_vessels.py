@@ -132,6 +132,24 @@ def test_mariner_refuses_more_rudder_than_was_tested():
         Mariner().evaluate(delta=1)
 
 
+@pytest.mark.parametrize(
+    ("payload", "left", "right", "current", "expected"),
+    [
+        (25, 80, 60, 0.0, [0.9995, 17.2423, 3.1301, 1.3998, -0.0965, 0.1636]),
+        (0, 90, -40, 0.3, [2.1305, 4.5613, 5.4179, 1.0433, 0.2009, 0.2748]),
+        (45, 60, 70, 0.3, [17.2156, -12.2667, -1.8830, 0.9799, 0.2592, -0.1000]),
+    ],
+)
+def test_otter_follows_the_six_degree_model(payload, left, right, current, expected):
+    """The figures are from otter.m of Fossen's MSS (commit 736a3d1) under Octave's ode45, 20 s from rest in the water."""
+    loop = control_loop(sea=Current(0, "30 deg"), otter=Otter(current=True))
+    values = {"otter.payload": payload, "otter.shafts": [left, right], "sea.speed": current}
+    result = simulate(loop, 20, inputs={"n_left": left, "n_right": right}, parameters=values)
+    found = [result[name][-1] for name in ("x", "y", "psi", "u", "v", "r")]
+    assert found[:2] == approx(expected[:2], abs=0.01)
+    assert found[2:] == approx(expected[2:], abs=0.001)
+
+
 def test_otter_makes_six_knots_flat_out():
     result = simulate(Otter(), 30, inputs={"n_left": 500, "n_right": 500})
     assert result["u"][-1] == approx(6 * 0.5144)
