@@ -124,7 +124,7 @@ def test_mariner_linearises_to_its_published_nomoto_model():
         *sorted(-1 / np.roots(denominator))[::-1],
         numerator[1] / numerator[2],
     ]
-    assert found == approx([0.185, 118, 7.8, 18.5], rel=0.02)
+    assert found == approx([0.185, 118, 7.8, 18.5], rel=0.005)
 
 
 def test_mariner_refuses_more_rudder_than_was_tested():
