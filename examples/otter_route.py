@@ -22,4 +22,7 @@ result = simulate(loop, stop=600)
 
 if result["finished"][-1]:
     print(f"Finished the route in {result.time[-1]:.0f} s.")
-result.plot_track(title="Otter in a 0.3 m/s current", path="otter-route.png")
+figure = result.plot_track(title="Otter in a 0.3 m/s current")
+north, east = zip(*route, strict=True)
+figure.axes[0].plot(east, north, "k+--", linewidth=0.7)
+figure.savefig("otter-route.png")

@@ -12,7 +12,6 @@ from ..variables import Input, Output, Parameter, State
 from .vessel import rotate
 
 _SHORTEST_STAY = 1e-3  # s
-_MOST_CRAB = np.radians(60)
 
 
 class _Route(Block):
@@ -99,7 +98,8 @@ class IntegralLineOfSight(LineOfSight):
 class AdaptiveLineOfSight(LineOfSight):
     """`LineOfSight` that learns the crab angle: ψ_ref = π_h − β − atan(y_e / Δ).
 
-    β̇ = γ·Δ·y_e / √(Δ² + y_e²), with β kept within ±60°. γ = κ/Δ², so that κ acts as in `IntegralLineOfSight`.
+    β̇ = γ·Δ·y_e / √(Δ² + y_e²), with γ = κ/Δ² so that κ acts as in `IntegralLineOfSight`. Learning fades out as
+    the heading comes square to the leg, or a long approach would wind β up until the vessel sailed backwards.
     Source: Fossen (2023), "An adaptive line-of-sight (ALOS) guidance law for path following of aircraft and
     marine craft", doi:10.1109/TCST.2023.3259819.
     """
@@ -109,7 +109,7 @@ class AdaptiveLineOfSight(LineOfSight):
 
     def _correction(self, s: Signals) -> Any:
         angle = super()._correction(s)
-        room = np.clip(10 * (1 - np.sign(angle) * s.crab_angle / _MOST_CRAB), 0, 1)
+        room = np.clip(10 * (1 - np.sign(angle) * (angle + s.crab_angle) / (np.pi / 2)), 0, 1)
         s.der.crab_angle = room * s.kappa / s.lookahead * np.sin(angle)
         return angle + s.crab_angle
 

@@ -38,6 +38,7 @@ class Mariner(LoadedVessel):
 
     Its single screw makes it turn to starboard with the rudder amidships. The polynomials hold for manoeuvres
     from the speed U with up to 40° of rudder. `RudderServo()` is its steering gear.
+    It starts from `x0`, `y0`, `psi0`, `v0` and `r0`.
     `current=True` adds the inputs of a `Current`, and `loads=True` those of a `WindLoad`.
     Source: Chislett and Strøm-Tejsen (1965), report Hy-5 of the Hydro- and Aerodynamics Laboratory, Lyngby,
     with the numbers as in mariner.m of Fossen's Marine Systems Simulator.

@@ -8,6 +8,7 @@ from .vessel import Vessel
 class NomotoShip(Vessel):
     """A ship at constant speed, with no sway: T·ṙ + r = K·(δ − δ₀).
 
+    It starts from `x0`, `y0`, `psi0` and `r0`. `current=True` adds the inputs of a `Current`.
     Source: Nomoto, Taguchi, Honda and Hirano (1957), "On the steering qualities of ships".
     """
 
@@ -26,6 +27,7 @@ class SecondOrderNomotoShip(Vessel):
     """A ship at constant speed, with no sway: T₁T₂·r̈ + (T₁ + T₂)·ṙ + r = K·(δ − δ₀ + T₃·δ̇).
 
     A ship that is unstable on a straight course has K and T₁ below zero.
+    It starts from `x0`, `y0`, `psi0` and `r0`. `current=True` adds the inputs of a `Current`.
     Source: Nomoto, Taguchi, Honda and Hirano (1957), "On the steering qualities of ships".
     """
 

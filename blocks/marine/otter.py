@@ -32,6 +32,7 @@ class Otter(RigidBody):
     M·ν̇ + C(ν)·ν = (F_l + F_r, 0, 0.395·(F_l − F_r)) − (d_u·u, d_v·v, d_r·(1 + 10·|r|)·r) − cross-flow drag
     F = k·n·|n|, from −66.7 to 119.7 N, with k = 0.01108 ahead and 0.006445 astern;  T_n·ṅ + n = the order
 
+    It starts from `x0`, `y0`, `psi0`, `u0`, `v0` and `r0`.
     `current=True` adds the inputs of a `Current`, and `loads=True` those of a `WindLoad`.
     Source: the horizontal part of the MATLAB model, otter.m of July 2026, in Fossen's Marine Systems Simulator.
     Its sway and yaw damping are estimates, not trial results.

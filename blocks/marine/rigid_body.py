@@ -34,6 +34,7 @@ class Vessel3Dof(RigidBody):
     """M·ν̇ + C(ν)·ν + D·ν + D_q·|ν|·ν = τ + loads, where ν = (u, v, r) is the velocity through the water.
 
     M includes the added mass, and C follows from it. The matrices are in SI units and the order surge, sway, yaw.
+    It starts from `x0`, `y0`, `psi0`, `u0`, `v0` and `r0`.
     `current=True` adds the inputs of a `Current`, and `loads=True` those of a `WindLoad`.
     Source: the manoeuvring model in relative velocity, Fossen (2021), "Handbook of Marine Craft Hydrodynamics
     and Motion Control".

@@ -52,7 +52,7 @@ class _Afloat(Block):
 class DeadReckoning(_Afloat):
     """The position of a ship whose model has only a heading: ẋ = U·cos ψ, ẏ = U·sin ψ.
 
-    With `current=True` it has the inputs of a `Current`, and drifts with it.
+    It starts from `x0` and `y0`. `current=True` adds the inputs of a `Current`.
     """
 
     U = Parameter(unit="m/s", at_least=0, description="Speed through the water")

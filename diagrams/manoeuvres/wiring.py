@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from blocks import Block, Constant, Input, Output, WiringError
+from blocks import Block, Constant, Input, Output, WindLoad, WiringError
 from blocks.errors import listed
 
 from ..diagram import Diagram, Port
@@ -45,7 +45,8 @@ def control_loop(name: str = "loop", /, **parts: Any) -> Diagram:
             if _signal(port) not in latest:
                 unit, description = block.unit_of(port), block.variables[port].description
                 latest[_signal(port)] = diagram.input(port, unit=unit, description=description)
-            diagram.connect(latest[_signal(port)], diagram[label][port])
+            is_physical = isinstance(block, WindLoad) and port in outputs  # the wind reads no compass
+            diagram.connect(outputs[port] if is_physical else latest[_signal(port)], diagram[label][port])
         latest |= {_signal(port): source for port, source in gives[label].items()}
 
     for label, wires in diagram.graph.out_degree(list(parts)):

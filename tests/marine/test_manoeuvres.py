@@ -24,6 +24,7 @@ from blocks import (
     Step,
     VirtualRudder,
     WaveFilter,
+    WindLoad,
     WiringError,
 )
 from diagrams.manoeuvres import control_loop, imo_trials, turning_circle, zigzag
@@ -49,6 +50,11 @@ def test_each_input_takes_the_latest_version_of_its_signal():
     }
     assert {target: ".".join(loop.source_of(*target.split("."))) for target in wires} == wires
     assert loop.source_of(None, "delta") == ("servo", "delta")
+
+
+def test_wind_acts_on_the_true_heading():
+    loop = control_loop(windage=WindLoad(400, 1800, 161), ship=Mariner(loads=True), compass=Compass())
+    assert loop.source_of("windage", "psi") == ("ship", "psi")
 
 
 def test_signals_from_nowhere_become_inputs():

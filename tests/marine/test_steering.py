@@ -60,6 +60,7 @@ def test_line_of_sight_in_a_cross_current(law, offset):
     for start in (0, 1000):  # from far off, neither integral winds up enough to lose the route
         result = simulate(loop, 2000, parameters={"boat.y0": start})
         assert result["law.cross_track"][-1] == approx(offset, abs=5e-6)
+        assert abs(result["law.psi_ref"]).max() <= np.pi / 2
         assert np.degrees(result["law.psi_ref"][-1]) == approx(-14.4775, abs=5e-5)
 
 
@@ -90,7 +91,7 @@ def test_unusable_routes_are_refused(waypoints, cause):
 
 @pytest.mark.parametrize(
     "controller",
-    [PidAutopilot(K=1.05, T=0.69, omega=2), controllers.smc(), controllers.rnsmc()],
+    [PidAutopilot(K=2.86, T=1.87, omega=2), controllers.smc(), controllers.rnsmc()],
     ids=lambda c: c.title,
 )
 def test_route_across_south_is_steered_the_short_way(controller):
@@ -111,17 +112,19 @@ def test_route_across_south_is_steered_the_short_way(controller):
     assert result["psi"] == approx(result["psi_d"], abs=0.01)
 
 
-def test_wrapping_compass_changes_nothing():
-    parts = {
-        "guidance": LineOfSight(ROUTE, lookahead=15, wheel_over=12),
-        "reference": HeadingReference(1.5, rate_limit="15 deg/s"),
-        "controller": PidAutopilot(1, 1, 1.5),
-        "ship": NomotoShip(1, 1, U=3, psi0=LEGS[0]),
-    }
-    exact, measured = (
-        simulate(control_loop(**parts, **more), 300) for more in ({}, {"compass": Compass(0, 0.02)})
+def test_it_does_not_matter_where_the_compass_wraps():
+    loop = control_loop(
+        psi_ref=0,
+        reference=HeadingReference(0.5),
+        controller=PidAutopilot(1, 1, 1),
+        ship=NomotoShip(1, 1),
+        compass=Compass(),
     )
-    assert measured["psi"] == approx(exact["psi"], abs=0.01)
+    north, south = (
+        simulate(loop, 30, parameters={"ship.psi0": at - 0.5, "psi_ref.value": at + 0.5}) for at in (0, np.pi)
+    )
+    assert np.ptp(south["psi_m"]) > 6
+    assert south["psi"] - np.pi == approx(north["psi"], abs=1e-7)
 
 
 def test_route_drives_the_virtual_vessel():
