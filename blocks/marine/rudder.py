@@ -64,4 +64,9 @@ class ZigZagHelm(Block):
         s.delta = np.where(begun, order, 0.0)
         s.der.turned = np.where(begun, s.r, 0.0)
         s.when(np.sign(order) * s.turned > s.change, count=s.count + 1)
+        s.require(
+            np.sign(order) * s.turned > -s.change - 2 * np.pi,
+            "The vessel has swung a full turn against its rudder. A positive rudder angle must turn it to "
+            "starboard, and an unstable ship needs enough rudder to check its swing.",
+        )
         s.finish(s.count >= s.reversals)

@@ -161,13 +161,15 @@ def _steer(vessel: Block, servo: Block | None, helm: ZigZagHelm, options: dict[s
             f"{listed(missing or ['delta'])}. Join it in a control_loop to a VirtualRudder for 'delta', or to a "
             "DeadReckoning for the position."
         )
+    if options.keys() & {"stop", "record", "interval"}:
+        raise ParameterError("A trial records everything until it ends. Leave out stop, record and interval.")
     # The first run finds how long the trial lasts, and the second samples just that long.
     scout = simulate(loop, _LONGEST, record=["helm.count", "helm.turned"], interval=_LONGEST, **options)
     if scout["helm.count"][-1] < _value(helm, "reversals"):
         count, turned = scout["helm.count"][-1], np.degrees(scout["helm.turned"][-1])
         raise SimulationError(
             f"{vessel.title} did not finish the trial: after {scout.time[-1]:g} s and {count} reversals its heading has "
-            f"changed by {turned:.0f}°. A positive rudder angle must turn it to starboard, and be enough to check a swing.",
+            f"changed by {turned:.0f}°. Give it more rudder.",
             scout.time[-1],
         )
     return simulate(loop, 1.01 * scout.time[-1], interval=scout.time[-1] / _SAMPLES, **options)

@@ -135,6 +135,8 @@ def test_verdict_is_printed():
         (lambda: zigzag(SHIP, reversals=2), ParameterError, "at least 3"),
         (lambda: imo_trials(SHIP), ParameterError, "Give length="),
         (lambda: zigzag(SHIP.replace(K=-0.1)), SimulationError, "must turn it to starboard"),
+        (lambda: zigzag(SHIP.replace(K=0)), SimulationError, "after 14400 s and 0 reversals"),
+        (lambda: zigzag(SHIP, stop=100), ParameterError, "Leave out stop"),
         (lambda: zigzag(Otter()), WiringError, "lacks 'delta'.*VirtualRudder"),
         (lambda: zigzag(NorrbinShip()), WiringError, "lacks 'x'.*DeadReckoning"),
         (lambda: zigzag(BOAT), ParameterError, "at rest.*approach="),
