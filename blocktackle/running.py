@@ -7,7 +7,7 @@ from blocks import Block, Fmu, Input, Output, ParameterError, read_series
 from blocks.errors import listed, unknown_name
 from blocks.external.fmu.archive import Archive
 from diagrams import Result, simulate
-from diagrams.simulation.inputs import _input_types as input_types
+from diagrams.simulation.inputs import input_types
 from diagrams.simulation.options import time_value
 from diagrams.views.tables import columns_of
 
