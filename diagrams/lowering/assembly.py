@@ -20,7 +20,9 @@ from blocks.foreign import ForeignBlock
 from ..diagram import Diagram
 from ..digital import Sampled
 from ..tracing.arrays import objects, traced
+from ..tracing.assumptions import Assumptions, assumptions, fingerprint
 from ..tracing.ledger import Ledger, Region, Role, Tables, current
+from ..tracing.namespace import note_attributes
 from ..tracing.terms import SX, Term, expression
 from ..tracing.trace import Indices, Piece, PortType, Trace, Tracer, trace_block
 from ..tracing.tracers import EquationsTracer, ForeignTracer
@@ -40,7 +42,11 @@ def lower(root: Block) -> System:
     if not isinstance(root, Block):
         fix = " Call it to make one." if callable(root) else ""
         raise WiringError(f"A model is a block or a diagram, not {root!r}.{fix}")
-    return _Assembly(root).system()
+    token = assumptions.set(Assumptions())
+    try:
+        return _Assembly(root).system()
+    finally:
+        assumptions.reset(token)
 
 
 class _Assembly:
@@ -93,6 +99,7 @@ class _Assembly:
         owners = ([self.hierarchy.variables[port][0] for port in ports] for ports in self.generations)
         return System(
             hierarchy=self.hierarchy,
+            assumptions=assumptions.get(),
             symbols=self.symbols,
             results=results,
             tables=self.tables.array(),
@@ -128,7 +135,8 @@ class _Assembly:
         alike: dict[Hashable, list[Node]] = defaultdict(list)
         for node in self.hierarchy.leaves:
             types = tuple((name, self.types[node.key(name)]) for name in node.block.variables)
-            alike[_fingerprint(node.block), types].append(node)
+            alike[_signature(node.block), types].append(node)
+            note_attributes(node.block)
         return [
             (trace_block(partial(self._tracer, nodes[0]), self.tables, nodes[0].label), nodes)
             for nodes in alike.values()
@@ -301,7 +309,7 @@ def _call(piece: Piece, pool: SX, arguments: list[Indices]) -> SX:
     return piece.function(ca.reshape(picked, len(piece.reads), len(arguments)))
 
 
-def _fingerprint(block: Block) -> Any:
+def _signature(block: Block) -> Any:
     """Equal for two blocks only if their equations are the same."""
     variables = block.variables
     structural = {n: v for n, v in block.settings.items() if getattr(variables[n], "structural", False)}
@@ -309,14 +317,4 @@ def _fingerprint(block: Block) -> Any:
     roles = tuple(
         (type(v), v.shape is None, v.like, block.initial_parameter(n)) for n, v in variables.items()
     )
-    return type(block), roles, _hashable(structural), _hashable(attributes)
-
-
-def _hashable(value: Any) -> Any:
-    if isinstance(value, np.ndarray):
-        return value.shape, value.dtype.str, value.tobytes()
-    if isinstance(value, dict):
-        return tuple((_hashable(key), _hashable(item)) for key, item in value.items())
-    if isinstance(value, list | tuple):
-        return type(value), *map(_hashable, value)
-    return (type(value), value) if isinstance(value, str | int | float) else id(value)
+    return type(block), roles, fingerprint(structural), fingerprint(attributes)

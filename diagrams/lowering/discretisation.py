@@ -42,11 +42,14 @@ class Newton:
         jacobian = ca.jacobian(rates(t, point), point)
         self._iterations = 2 if ca.depends_on(jacobian, point) else 1
         jacobian = ca.substitute(jacobian, point, x)
-        entries = {(i, i): ca.SX(1) for i in range(x.numel())}
-        for i, j, slope in zip(*jacobian.sparsity().get_triplet(), jacobian.nonzeros(), strict=True):
-            finite = ca.if_else(ca.fabs(slope) < ca.inf, slope, 0)  # the slope of a square root at zero, say
-            entries[i, j] = (i == j) - gain * finite
-        self._divide = _factor(entries)
+        slopes = jacobian.nz[:]
+        # The slope of a square root at zero, say, is not finite.
+        matrix = ca.SX.eye(x.numel()) - gain * ca.SX(
+            jacobian.sparsity(), ca.if_else(ca.fabs(slopes) < ca.inf, slopes, 0)
+        )
+        places = list(zip(*matrix.sparsity().get_triplet(), strict=True))
+        _factor(dict.fromkeys(places, ca.inf))  # a dry run, which refuses too large a matrix quickly
+        self._divide = _factor(dict(zip(places, matrix.nonzeros(), strict=True)))
 
     def solve(self, t: SX, known: SX, guess: SX, slope: SX) -> SX:
         """The solution, from a guess and roughly the rates there."""

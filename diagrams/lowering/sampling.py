@@ -45,12 +45,10 @@ class SampledTracer(Tracer):
             final = after if region is Region.STATE else values[region]
             for i in kept:
                 symbol = before[region][i]
-                self.ledger.remember(symbol, starts[region][i], self.at_ticks(final[i], symbol))
+                self.ledger.remember(symbol, starts[region][i], self.ledger.at_ticks(final[i], symbol))
 
         for (node, message), met in zip(system.checks, self._at(Role.CHECK).nonzeros(), strict=True):
-            self.ledger.require(
-                self.at_ticks(met, 1), f"In {node.label}: {message}" if node.path else message
-            )
+            self.ledger.require(met, f"In {node.label}: {message}" if node.path else message)
         self.computed_starts = frozenset(system.parameters.withdrawn)
         signals = objects([Term(sx) for sx in self._at(Role.SIGNAL).nonzeros()])
         self.recorded = {
@@ -137,7 +135,7 @@ class SampledTracer(Tracer):
     def _keep(self, memory: SX, values: SX) -> None:
         """Start some memory at zero, and give it new values at each tick."""
         for symbol, value in zip(memory.nonzeros(), values.nonzeros(), strict=True):
-            self.ledger.remember(symbol, ca.SX(0), self.at_ticks(value, symbol))
+            self.ledger.remember(symbol, ca.SX(0), self.ledger.at_ticks(value, symbol))
 
 
 def _refuse_what_has_no_ticks(system: System) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from blocks import Parameter
 from blocks.variables import Array
 
+from ..tracing.assumptions import Assumptions
 from ..tracing.ledger import Event, Region, Role
 from ..tracing.terms import SX
 from .hierarchy import Hierarchy, Node
@@ -30,6 +31,7 @@ class System:
     """Results, by role, as expressions of symbols, by region. Both are CasADi columns."""
 
     hierarchy: Hierarchy
+    assumptions: Assumptions
     symbols: dict[Region, SX]
     results: dict[Role, SX]
     tables: Array

@@ -9,7 +9,7 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from blocks import BlockError
 
-from .terms import Term, is_boolean, truth
+from .terms import Term, is_boolean, select, truth
 from .timers import TIMED_RULES
 
 FUNCTIONS: dict[Any, Callable[..., Any]] = {}
@@ -28,11 +28,18 @@ class Traced(np.ndarray[Any, Any]):
     def __getitem__(self, index: Any) -> Any:
         if not has_terms(index):
             return super().__getitem__(index)
-        if isinstance(index, tuple) or any(map(is_boolean, objects(index).flat)):
-            raise BlockError("A signal cannot select a varying part of an array. Write np.where(mask, a, 0).")
-        return np.take(self, index, axis=0)
+        if isinstance(index, tuple) and all(isinstance(part, Term | int | slice) for part in index):
+            picked = self
+            for axis, part in reversed(list(enumerate(index))):
+                picked = (
+                    _pick(picked, part, axis) if has_terms(part) else picked[(slice(None),) * axis + (part,)]
+                )
+            return picked
+        return _pick(self, index, 0)
 
     def __setitem__(self, index: Any, value: Any) -> None:
+        if self.size and not is_boolean(self.flat[0]) and any(map(is_boolean, objects(value).flat)):
+            value = elementwise(_as_number, value)
         if not has_terms(index):
             super().__setitem__(index, value)
         elif np.shape(index) == self.shape and all(map(is_boolean, objects(index).flat)):
@@ -45,6 +52,12 @@ class Traced(np.ndarray[Any, Any]):
         return _as_type(self, dtype)
 
 
+def _pick(array: Any, index: Any, axis: int) -> Any:
+    if isinstance(index, tuple) or any(map(is_boolean, objects(index).flat)):
+        raise BlockError("A signal cannot select a varying part of an array. Write np.where(mask, a, 0).")
+    return apply_function(np.take, array, index, axis=axis)
+
+
 def objects(value: Any) -> Any:
     """Any number, term or nested list as a plain object array."""
     return np.asarray(value, dtype=object)
@@ -55,6 +68,8 @@ def traced(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return type(value)(map(traced, value)) if type(value) in (list, tuple) else value
     if isinstance(value, np.ndarray) and value.dtype == object:
+        if len(set(map(is_boolean, value.flat))) > 1:  # as in NumPy, truth values among numbers are numbers
+            value = np.frompyfunc(_as_number, 1, 1)(value.view(np.ndarray))
         return value.view(Traced) if value.ndim else value.item()
     return value
 
@@ -78,12 +93,14 @@ def apply_function(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     """A NumPy function of arguments that may hold terms."""
     if not has_terms([*args, *kwargs.values()]) and function not in _KEEP_TRACED:
         return function(*_plain(args), **{name: _plain(value) for name, value in kwargs.items()})
-    if function in FUNCTIONS:
-        return FUNCTIONS[function](*args, **kwargs)
     try:
+        if function in FUNCTIONS:
+            return FUNCTIONS[function](*args, **kwargs)
         # NumPy's own code, past the dispatch. Whatever it calls on the arrays comes back here.
         return traced(function._implementation(*_as_traced(args), **kwargs))
     except (TypeError, AttributeError, BlockError) as error:
+        if function in FUNCTIONS and isinstance(error, BlockError):
+            raise
         raise BlockError(
             f"np.{function.__name__} cannot be used on signals in this way. Write it with arithmetic, "
             "np.where and elementwise functions, or call it in a PythonBlock."
@@ -125,23 +142,33 @@ def _apply_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options:
     (out,) = options.pop("out", (None,))
     options.pop("dtype", None)
     options.pop("casting", None)
+    where = options.pop("where", True) if method == "__call__" else True
+    if method in ("reduce", "accumulate") and ufunc in (np.add, np.multiply) and has_terms(inputs):
+        inputs = (elementwise(_as_number, inputs[0]),)
     if not has_terms(inputs):
         result = getattr(ufunc, method)(*_plain(inputs), **options)
         result = objects(result).view(Traced) if np.ndim(result) and result.dtype == float else result
     elif ufunc is np.matmul:
         result = _matrix_product(*map(objects, inputs))
-    elif method == "reduce":
+    elif ufunc.__name__ in ("vecdot", "matvec"):
+        result = np.sum(np.multiply(*inputs), axis=-1)
+    elif method == "reduce" and ufunc in _ASSOCIATIVE:
         result = _reduce(ufunc, objects(inputs[0]), **options)
     else:
         with np.errstate(all="ignore"):
             each = np.frompyfunc(_scalar_rule(ufunc), ufunc.nin, 1)
             result = traced(getattr(each, method)(*map(objects, inputs), **options))
-    if out is None:
+    if where is not True:
+        result = elementwise(select, where, result, np.nan if out is None else out)
+    if not isinstance(out, np.ndarray):
         return result
     if out.dtype != object:
         raise BlockError("A plain array cannot hold signals. Write a = a + b in place of a += b.")
     out[...] = result
     return out
+
+
+_ASSOCIATIVE = (np.add, np.multiply, np.minimum, np.maximum, np.logical_and, np.logical_or)
 
 
 def _reduce(
@@ -153,9 +180,7 @@ def _reduce(
     axes = tuple(range(array.ndim)) if axis is None else tuple(np.atleast_1d(axis) % max(array.ndim, 1))
     kept = [size for i, size in enumerate(array.shape) if i not in axes]
     rows = np.moveaxis(array, axes, range(len(axes))).reshape(-1, *kept)
-    if ufunc in (np.add, np.multiply):
-        rows = objects(elementwise(_as_number, rows))
-    elif ufunc in (np.logical_and, np.logical_or):
+    if ufunc in (np.logical_and, np.logical_or):
         rows = objects(elementwise(truth, rows))
     while len(rows) > 1:
         half = len(rows) // 2
@@ -205,16 +230,21 @@ def _give_terms_numpy_manners() -> None:
         "__array_ufunc__": Traced.__array_ufunc__,
         "__array_function__": Traced.__array_function__,
         "__round__": lambda term, decimals=0: np.round(term, decimals),
+        "__divmod__": lambda a, b: (a // b, a % b),
         "astype": _as_type,
         "sum": _as_number,
         "T": property(lambda term: term),
+        "real": property(lambda term: term),
     }
     for name, member in members.items():
         setattr(Term, name, member)
+    # NumPy's own code for these methods would test values.
+    for function in (np.argmax, np.argmin, np.dot, np.round, np.searchsorted, np.std, np.take, np.var):
+        setattr(Traced, function.__name__, partialmethod(_call, function))
 
 
-def _call(term: Term, ufunc: np.ufunc, *others: Any) -> Any:
-    return ufunc(term, *others)
+def _call(value: Any, function: Any, *args: Any, **kwargs: Any) -> Any:
+    return function(value, *args, **kwargs)
 
 
 _give_terms_numpy_manners()

@@ -22,7 +22,7 @@ def event(condition: Any, kind: Event) -> Term:
 def locate(condition: Any) -> Any:
     """A condition that keeps its value inside each step, and changes at an event."""
     ledger, condition = current.get(), truth(condition)
-    if not isinstance(condition, Term) or ledger.is_sampled:
+    if not isinstance(condition, Term) or ledger.clock:
         return condition
     if ledger.regions_in(condition.sx) <= {Region.COUNT}:  # it changes only where steps end anyway
         return condition

@@ -10,7 +10,7 @@ from blocks.variables import Array
 
 from .arrays import FUNCTIONS, Traced, elementwise, has_terms, objects, traced
 from .ledger import current
-from .terms import Term, expression, select
+from .terms import Term, expression, is_boolean, select
 from .timers import knots_passed
 
 
@@ -44,23 +44,29 @@ def _clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max:
     return a if upper is None else np.minimum(a, traced(objects(upper)))
 
 
-def _take(a: Any, indices: Any, axis: int | None = None, mode: str = "clip") -> Any:
-    """An index that is a signal counts from the end if negative, and is held within the array."""
+def _take(a: Any, indices: Any, axis: int | None = None, mode: str = "raise") -> Any:
     if not has_terms(indices):
-        return traced(objects(np.take(objects(a), indices, axis)))
+        return traced(objects(np.take(objects(a), indices, axis, mode=mode)))  # type: ignore[call-overload]
     rows = np.ravel(_numbers(a)) if axis is None else np.moveaxis(_numbers(a), axis, 0)
-    if rows.ndim > 1:
-        if np.ndim(indices):
-            raise BlockError("np.take of whole rows needs a scalar index here. Take one row at a time.")
-        return _array([_take(column, indices) for column in rows.reshape(len(rows), -1).T]).reshape(
-            rows.shape[1:]
-        )
+    indices, size = traced(objects(indices)), len(rows)
     if mode == "wrap":
-        indices = np.mod(indices, len(rows))
-    indices = _where(indices < 0, indices + len(rows), indices)
-    if has_terms(rows):
-        return _select([indices <= i for i in range(len(rows) - 1)], list(rows[:-1]), rows[-1])
-    return _look_up(np.asarray(rows, dtype=float), indices)
+        indices = np.mod(indices, size)
+    elif mode != "clip":
+        message = f"An index is outside its array of {size}. Give np.take mode='clip' to hold it within."
+        current.get().require(expression(np.all((indices >= -size) & (indices < size))), message)
+        indices = _where(indices < 0, indices + size, indices)
+    if rows.ndim == 1:
+        return _element(rows, indices)
+    if np.ndim(indices):
+        raise BlockError("np.take of whole rows needs a scalar index here. Take one row at a time.")
+    return _array([_element(column, indices) for column in rows.reshape(size, -1).T]).reshape(rows.shape[1:])
+
+
+def _element(row: Any, indices: Any) -> Any:
+    """`row[indices]`, with each index held within the row."""
+    if has_terms(row):
+        return _select([indices <= i for i in range(len(row) - 1)], list(row[:-1]), row[-1])
+    return _look_up(np.asarray(row, dtype=float), indices)
 
 
 def _look_up(table: Array, indices: Any) -> Any:
@@ -68,6 +74,21 @@ def _look_up(table: Array, indices: Any) -> Any:
 
 
 def _searchsorted(a: Any, v: Any, side: str = "left") -> Any:
+    count = _knots_below(a, v, side)
+    return count if _is_timer(count) else _where(np.isnan(traced(objects(v))), len(a), count)
+
+
+def _is_timer(count: Any) -> bool:
+    return isinstance(count, Term) and bool(count.sx.is_symbolic())
+
+
+def _digitize(x: Any, bins: Any, right: bool = False) -> Any:
+    if not has_terms(bins) and np.any(np.diff(bins) < 0):
+        raise BlockError("np.digitize needs its bins in increasing order here. Sort them.")
+    return _searchsorted(bins, x, "left" if right else "right")
+
+
+def _knots_below(a: Any, v: Any, side: str) -> Any:
     if has_terms(a):
         return elementwise(lambda x: np.sum(_array(a) < x if side == "left" else _array(a) <= x), v)
     knots = np.asarray(a, dtype=float)
@@ -99,10 +120,10 @@ def _interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, perio
     slopes = np.concatenate([[0.0], slopes, [0.0]])
     starts = np.concatenate([xp[:1], xp])
     values = np.concatenate([[fp[0] if left is None else left], fp])
-    piece = _searchsorted(xp, x, side="right")
-    is_time = isinstance(piece, Term) and piece.sx.is_symbolic()
-    finite = x if is_time else _clip(x, xp[0], xp[-1])  # an infinity times a flat piece would be NaN
-    line = _take(values, piece) + _take(slopes, piece) * (finite - _take(starts, piece))
+    piece = _knots_below(xp, x, "right")
+    finite = x if _is_timer(piece) else _clip(x, xp[0], xp[-1])  # an infinity times a flat piece would be NaN
+    line = _element(values, piece) + _element(slopes, piece) * (finite - _element(starts, piece))
+    line = _where(np.isnan(x), x, line) if has_terms(slopes) else line
     return line if right is None else _where(x > xp[-1], right, line)
 
 
@@ -112,6 +133,8 @@ def _norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> 
         return np.sqrt(np.sum(x * x, axis=axis, keepdims=keepdims))
     if x.ndim > 1 and not isinstance(axis, int):
         raise BlockError("Of the matrix norms, only the Frobenius norm can be used on signals.")
+    if ord == 0:
+        return np.sum(x != 0, axis=axis, keepdims=keepdims)
     if ord in (np.inf, -np.inf):
         return (np.max if ord > 0 else np.min)(abs(x), axis=axis, keepdims=keepdims)
     return np.sum(abs(x) ** ord, axis=axis, keepdims=keepdims) ** (1 / ord)
@@ -150,18 +173,20 @@ def _sort(a: Any) -> Any:
     items = list(a)
     for sweep in range(len(items)):
         for i in range(sweep % 2, len(items) - 1, 2):
-            items[i : i + 2] = np.minimum(items[i], items[i + 1]), np.maximum(items[i], items[i + 1])
+            low, high = items[i : i + 2]
+            items[i : i + 2] = np.fmin(low, high), np.maximum(low, high)  # a NaN goes last
     return _array(items)
 
 
 def _median(a: Any) -> Any:
     ordered = _sort(_array(a).ravel())
-    return (ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2
+    middle = (ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2
+    return _where(np.isnan(ordered[-1]), np.nan, middle)
 
 
 def _argmax(a: Any) -> Any:
     items = _array(a).ravel()
-    return _select(items == np.max(items), range(len(items)))
+    return _select((items == np.max(items)) | np.isnan(items), range(len(items)))
 
 
 def _variance(a: Any, axis: Any = None, ddof: int = 0) -> Any:
@@ -174,11 +199,23 @@ def _dot(a: Any, b: Any) -> Any:
 
 
 def _full_like(a: Any, fill_value: Any, dtype: Any = None, shape: Any = None) -> Any:
-    return traced(np.broadcast_to(objects(fill_value), np.shape(a) if shape is None else shape).copy())
+    filled = np.broadcast_to(objects(fill_value), np.shape(a) if shape is None else shape).view(Traced)
+    is_mask = np.size(a) and all(map(is_boolean, objects(a).flat))
+    return filled.astype(dtype or (bool if is_mask else float))
 
 
 def _isclose(a: Any, b: Any, rtol: float = 1e-5, atol: float = 1e-8) -> Any:
-    return abs(_array(a) - b) <= atol + rtol * abs(b)
+    a, b = _array(a), _array(b)
+    return (abs(a - b) <= atol + rtol * abs(b)) & np.isfinite(b) | (a == b)
+
+
+def _diff(a: Any, *args: Any, **kwargs: Any) -> Any:
+    steps = traced(np.diff(objects(a), *args, **kwargs))
+    return steps != 0 if all(map(is_boolean, objects(a).flat)) else steps
+
+
+def _linspace(start: Any, stop: Any, num: int = 50, endpoint: bool = True) -> Any:
+    return start + np.multiply.outer(np.linspace(0, 1, num, endpoint), stop - start)
 
 
 def _nan_to_num(x: Any, nan: Any = 0.0) -> Any:
@@ -192,6 +229,11 @@ FUNCTIONS.update(
         np.clip: _clip,
         np.take: _take,
         np.searchsorted: _searchsorted,
+        np.digitize: _digitize,
+        np.choose: lambda a, choices, mode="raise": _take(_array(list(choices)), a, 0, mode),
+        np.diff: _diff,
+        np.linspace: _linspace,
+        np.allclose: lambda *args, **kwargs: np.all(_isclose(*args, **kwargs)),
         np.interp: _interp,
         np.linalg.norm: _norm,
         np.linalg.solve: _solve,

@@ -72,6 +72,7 @@ class Tables:
     def __init__(self) -> None:
         self._offsets: dict[bytes, int] = {}
         self._size = 0
+        self.offset(np.array([np.nan]))  # CasADi would fold a look-up at a constant zero, so none is there
 
     def offset(self, table: Array) -> int:
         """Where a table starts. It is added if it is new."""
@@ -95,7 +96,7 @@ class Ledger:
         self.results: dict[Role, list[SX]] = defaultdict(list)
         self._regions: dict[int, Region] = {}
         self.time, self.seed, self.instant = (self.new(r) for r in (Region.TIME, Region.SEED, Region.INSTANT))
-        self.is_sampled = False
+        self.clock: tuple[SX, SX] | None = None  # a sampled block's count and tick
         self.reads_time = False
         self.switches = False  # whether it compares or rounds a signal, and so may cause chatter
         self._draws = 0
@@ -116,9 +117,13 @@ class Ledger:
         self.results[role].append(value if isinstance(value, ca.SX) else expression(value))
 
     def require(self, met: SX, message: str) -> None:
-        """Give the next requirement."""
-        self.add(Role.CHECK, met)
+        """Give the next requirement. A sampled block's count only at its ticks."""
+        self.add(Role.CHECK, self.at_ticks(met, ca.SX(1)))
         self.messages.append(message)
+
+    def at_ticks(self, new: SX, old: SX) -> SX:
+        """`new` whenever the block runs, and `old` between the ticks of a sampled one."""
+        return new if self.clock is None else ca.if_else(self.clock[1], new, old)
 
     def remember(self, symbol: SX, start: SX, after: SX) -> None:
         """Give a symbol of MEMORY its initial value, and its value after an instant."""
@@ -148,8 +153,8 @@ class Ledger:
 
     def look_up(self, table: Array, index: Any) -> Term:
         """`table[index]` for a whole number, held within the table so that C never reads outside it."""
-        at = ca.if_else(index.sx > 0, ca.fmin(index.sx, table.size - 1), 0) + self.tables.offset(table)
-        return Term(ca.SX.binary(OP_TABLE, ca.floor(at), self.seed))
+        at = ca.if_else(index.sx > 0, ca.fmin(index.sx, table.size - 1), 0)
+        return Term(ca.SX.binary(OP_TABLE, ca.floor(at + self.tables.offset(table)), self.seed))
 
 
 current: ContextVar[Ledger] = ContextVar("ledger")

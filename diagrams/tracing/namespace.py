@@ -19,7 +19,9 @@ import numpy as np
 from blocks import Block, BlockError
 
 from . import functions  # noqa: F401  (fills the table of replacements)
-from .arrays import FUNCTIONS, Traced, has_terms, objects, traced
+from .arrays import FUNCTIONS, Traced, apply_function, has_terms, objects, traced
+from .assumptions import assumptions
+from .terms import Term
 
 _BLANK_ARRAYS = (np.zeros, np.ones, np.empty, np.full, np.eye, np.identity)
 _CONVERSIONS = (np.array, np.asarray, np.asanyarray)
@@ -33,13 +35,17 @@ def with_tracing_numpy(value: Any) -> Any:
         if value.__name__ in ("random", "numpy.random"):
             return _Random(value)
         is_followed = value in (np, np.linalg) or not _is_library(value.__name__)
-        return _StandIn(value) if is_followed else value
+        return _Module(value) if is_followed else value
     if isinstance(value, FunctionType) and not _is_library(value.__globals__.get("__name__")):
         return _function(value)
     if isinstance(value, MethodType):
         return MethodType(with_tracing_numpy(value.__func__), with_tracing_numpy(value.__self__))
     if isinstance(value, Block):
         return _block(value)
+    if type(value) in (list, tuple) and value and all(map(callable, value)):
+        return type(value)(map(with_tracing_numpy, value))
+    if type(value) is dict and value and all(map(callable, value.values())):
+        return {key: with_tracing_numpy(item) for key, item in value.items()}
     if type(value) is partial:
         return partial(with_tracing_numpy(value.func), *value.args, **value.keywords)
     if type(value).__module__.startswith("numpy.random"):
@@ -64,6 +70,35 @@ class _StandIn:
         return with_tracing_numpy(getattr(self._real, name))
 
 
+class _Module(_StandIn):
+    def __getattr__(self, name: str) -> Any:
+        return _read(self._real.__name__, self._real, name, partial(getattr, self._real, name))
+
+
+def _read(module: str, owner: Any, name: str, get: Callable[[], Any]) -> Any:
+    """A value from outside the block's declarations. The user may change it between two runs."""
+    return with_tracing_numpy(assumptions.get().read((id(owner), name), get) if _is_users(module) else get())
+
+
+def _is_users(module: str) -> bool:
+    return not _is_library(module) and not module.startswith("blocks.")
+
+
+def note_attributes(block: Block) -> None:
+    """Note the attributes of a user's block and of its class, which may be changed in place."""
+    if not _is_users(type(block).__module__):
+        return
+    for base in type(block).__mro__[: -len(Block.__mro__)]:
+        assumptions.get().read(base, partial(_attributes, base))
+    if _attributes(block):
+        assumptions.get().read(id(block), partial(_attributes, block))
+
+
+def _attributes(owner: Any) -> dict[str, Any]:
+    ours = ("__", "_class_variables", "_variables", "_settings", "_derived", "_frozen", "_drivers")
+    return {name: value for name, value in vars(owner).items() if not name.startswith(ours)}
+
+
 class _Random(_StandIn):
     def __getattr__(self, name: str) -> Any:
         raise BlockError(
@@ -77,11 +112,13 @@ class _Lifted(_StandIn):
     """A NumPy function that also finds signals inside lists and plain object arrays."""
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if self._real is np.block:  # its lists are a layout, not an array
+            return traced(np.block(*args))
         args, kwargs = tuple(map(_lift, args)), {name: _lift(value) for name, value in kwargs.items()}
         if self._real in FUNCTIONS and has_terms(
             [*args, *kwargs.values()]
         ):  # NumPy looks at only some of them
-            return FUNCTIONS[self._real](*args, **kwargs)
+            return apply_function(self._real, *args, **kwargs)
         return traced(self._real(*args, **kwargs))
 
     def __getattr__(self, name: str) -> Any:
@@ -123,7 +160,11 @@ def _super(*args: Any) -> Any:
     return _StandIn(super(*(args or (names["__class__"], names[caller.f_code.co_varnames[0]]))))
 
 
-_BUILTINS = vars(builtins) | {"__import__": _import, "super": _super}
+def _isinstance(value: Any, classes: Any) -> bool:
+    return isinstance(np.float64(0) if type(value) is Term else value, classes)
+
+
+_BUILTINS = vars(builtins) | {"__import__": _import, "isinstance": _isinstance, "super": _super}
 
 
 class _Globals(dict[str, Any]):
@@ -137,14 +178,14 @@ class _Globals(dict[str, Any]):
         self._real = real
 
     def __missing__(self, name: str) -> Any:
-        return with_tracing_numpy(self._real[name])
+        return _read(self.get("__name__", ""), self._real, name, partial(self._real.__getitem__, name))
 
 
 def _function(real: FunctionType) -> Any:
     """A function that is copied only when it is called, because it may be in its own closure."""
 
     def call(*args: Any, **kwargs: Any) -> Any:
-        closure = tuple(map(_cell, real.__closure__ or ()))
+        closure = tuple(_cell(real.__module__ or "", cell) for cell in real.__closure__ or ())
         twin = FunctionType(real.__code__, _Globals(real.__globals__), None, real.__defaults__, closure)
         twin.__kwdefaults__ = real.__kwdefaults__
         return twin(*args, **kwargs)
@@ -153,9 +194,9 @@ def _function(real: FunctionType) -> Any:
     return call
 
 
-def _cell(real: CellType) -> CellType:
+def _cell(module: str, real: CellType) -> CellType:
     with suppress(ValueError):  # the cell is empty
-        if (value := with_tracing_numpy(real.cell_contents)) is not real.cell_contents:
+        if (value := _read(module, real, "", lambda: real.cell_contents)) is not real.cell_contents:
             return CellType(value)
     return real
 
@@ -169,8 +210,8 @@ def _block(real: Block) -> Block:
     for name, member in {name: member for base in own for name, member in vars(base).items()}.items():
         if isinstance(member, FunctionType):
             vars(twin)[name] = MethodType(with_tracing_numpy(member), twin)
-        elif isinstance(member, staticmethod):
-            vars(twin)[name] = with_tracing_numpy(member.__func__)
+        elif isinstance(member, staticmethod | classmethod):
+            vars(twin)[name] = with_tracing_numpy(getattr(real, name))
     attributes = {name: with_tracing_numpy(value) for name, value in real.__getstate__().items()}
     vars(twin).update(attributes, _is_stand_in=True)
     return twin

@@ -11,20 +11,18 @@ from blocks.variables import Shape
 
 from .arrays import elementwise, objects, traced
 from .events import event, locate
-from .ledger import OP_NOISE, Region, Role, current
-from .ledger import Event as Event
-from .terms import SX, Term, expression
+from .ledger import OP_NOISE, Event, Region, Role, current
+from .terms import Term, expression
 
 
 class TracingSignals(Signals):
-    """Signals whose values are terms. `clock` is a sampled block's count and tick."""
+    """Signals whose values are terms."""
 
     _resets: list[tuple[Any, dict[str, Any]]]
-    _clock: tuple[SX, SX] | None
 
-    def __init__(self, block: Block, given: dict[str, Any], clock: tuple[SX, SX] | None) -> None:
+    def __init__(self, block: Block, given: dict[str, Any]) -> None:
         super().__init__(block, None, given)
-        vars(self).update(_resets=[], _clock=clock)
+        vars(self).update(_resets=[])
 
     @property
     def t(self) -> Term:
@@ -34,7 +32,7 @@ class TracingSignals(Signals):
 
     def require(self, condition: Any, message: str) -> None:
         met = expression(np.all(traced(objects(condition))))
-        current.get().require(met if self._clock is None else ca.if_else(self._clock[1], met, 1), message)
+        current.get().require(met, message)
 
     def when(self, condition: Any, /, **states: Any) -> None:
         self._refuse_if_sampled("s.when", "Test the condition with np.where at each tick.")
@@ -54,11 +52,11 @@ class TracingSignals(Signals):
         return elementwise(self._delay, value, time, initial)
 
     def noise(self, shape: int | Shape = ()) -> Any:
-        if self._clock is None:
+        if (clock := current.get().clock) is None:
             raise BlockError(
                 "s.noise needs a Period, so that the noise does not depend on the solver's step."
             )
-        count = ca.floor(self._clock[0])
+        count = ca.floor(clock[0])
         return elementwise(lambda key: Term(ca.SX.binary(OP_NOISE, count, key.sx)), self.random(shape))
 
     def random(self, shape: int | Shape = ()) -> Any:
@@ -73,5 +71,5 @@ class TracingSignals(Signals):
         return Term(ledger.new(Region.DELAYED))
 
     def _refuse_if_sampled(self, what: str, fix: str) -> None:
-        if self._clock is not None:
+        if current.get().clock:
             raise BlockError(f"A block with a Period cannot use {what}. {fix}")

@@ -1,6 +1,7 @@
 """One symbolic number, and what each of NumPy's elementwise functions does to it."""
 
 import math
+import numbers
 from collections.abc import Callable
 from typing import Any, NoReturn
 
@@ -48,13 +49,26 @@ class Term:
 
     __int__ = __index__
 
+    def __hash__(self) -> NoReturn:
+        raise BlockError("A signal cannot be the key of a dict or a cache. Write np.where or np.take.")
+
     def __repr__(self) -> str:
         return "<signal>"
+
+    def __format__(self, _: str) -> str:
+        return repr(self)
+
+
+numbers.Real.register(Term)  # for np.isscalar
 
 
 def expression(value: Any) -> SX:
     """A term or a plain number as a CasADi scalar."""
-    return value.sx if isinstance(value, Term) else ca.SX(float(value))
+    if isinstance(value, Term):
+        return value.sx
+    if isinstance(value, complex):
+        raise BlockError("Signals are real. Write the real and imaginary parts as two of them.")
+    return ca.SX(float(value))
 
 
 def is_boolean(value: Any) -> bool:
@@ -143,6 +157,10 @@ def _is_nan(a: Any) -> Any:
     return boolean(ca.logic_not(ca.le(a.sx, math.inf)))
 
 
+def _equal(a: Any, b: Any) -> Any:
+    return _negation(_is_nan(a)) if a is b else boolean(ca.eq(*_pair(a, b)))
+
+
 def _modulo(a: Any, b: Any) -> Any:
     rest: Any = RULES[np.fmod](a, b)
     return select((rest != 0) & ((rest < 0) != (b < 0)), rest + b, rest)
@@ -179,7 +197,7 @@ RULES: dict[Any, Callable[..., Any]] = {
     np.log2: lambda a: np.log(a) / math.log(2),
     np.log10: lambda a: np.log(a) / math.log(10),
     np.log1p: unary(ca.OP_LOG1P),
-    np.logaddexp: lambda a, b: np.maximum(a, b) + np.log1p(np.exp(-abs(a - b))),
+    np.logaddexp: lambda a, b: np.maximum(a, b) + np.log1p(np.exp(select(a == b, 0.0, -abs(a - b)))),
     np.sin: unary(ca.OP_SIN),
     np.cos: unary(ca.OP_COS),
     np.tan: unary(ca.OP_TAN),
@@ -214,8 +232,8 @@ RULES: dict[Any, Callable[..., Any]] = {
     np.maximum: _for_booleans(_either, binary(ca.OP_FMAX)),
     np.fmin: lambda a, b: select(np.isnan(b) | (a < b), a, b),
     np.fmax: lambda a, b: select(np.isnan(b) | (a > b), a, b),
-    np.equal: _for_booleans(lambda a, b: _negation(_differ(a, b)), lambda a, b: boolean(ca.eq(*_pair(a, b)))),
-    np.not_equal: _for_booleans(_differ, lambda a, b: boolean(ca.ne(*_pair(a, b)))),
+    np.equal: _for_booleans(lambda a, b: _negation(_differ(a, b)), _equal),
+    np.not_equal: _for_booleans(_differ, lambda a, b: _negation(_equal(a, b))),
     np.isnan: _is_nan,
     np.isinf: lambda a: abs(a) == math.inf,
     np.isfinite: lambda a: boolean(ca.lt(ca.fabs(a.sx), math.inf)),

@@ -1,5 +1,6 @@
 """One block's equations as CasADi functions, made once and shared by all its placements."""
 
+import re
 import traceback
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -20,6 +21,13 @@ from .terms import SX, Term, boolean, expression
 from .timers import timer
 
 Indices = NDArray[np.intp]
+
+# What to write, by the words in which NumPy and SciPy refuse signals.
+_ADVICE = {
+    "valid indices|used as indices": "To index a table by a signal, write np.take(table, k).",
+    "read-only": "Inputs, parameters and states cannot be changed in place. Write a = a + b, or copy() first.",
+    r"object arrays|dtype\('O'\)|'Term'": "Use NumPy's elementary functions on signals, or a PythonBlock.",
+}
 
 
 @dataclass(frozen=True)
@@ -68,10 +76,16 @@ def trace_block(make_tracer: Callable[[], "Tracer"], tables: Tables, label: str)
     try:
         return make_tracer().trace()
     except Exception as error:
-        cause = str(error) if isinstance(error, BlocktackleError) else f"{type(error).__name__}: {error}"
-        raise BlockError(f"{label}{_users_line(error)}: {cause}") from error
+        raise BlockError(f"{label}{_users_line(error)}: {_cause(error)}") from error
     finally:
         current.reset(token)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, BlocktackleError):
+        return str(error)
+    advice = [fix for words, fix in _ADVICE.items() if re.search(words, str(error))]
+    return " ".join([f"{type(error).__name__}: {str(error).rstrip('.')}.", *advice[:1]])
 
 
 def _users_line(error: Exception) -> str:
@@ -98,11 +112,9 @@ class Tracer:
                 self.given[name] = self.symbols(name, Region.PARAMETER)
 
         periods, offsets = ([self.given[name] for name in block.variables_of(r)] for r in (Period, Offset))
-        self.clock = None
         if periods:
             self.period, offset = expression(periods[0]), expression(offsets[0] if offsets else 0.0)
-            self.clock = timer(lambda count: offset + count * self.period)
-            self.ledger.is_sampled = True
+            self.ledger.clock = timer(lambda count: offset + count * self.period)
 
     def outputs(self) -> dict[str, Any]:
         """Write all the block's other results into the ledger, and return its outputs."""
@@ -141,16 +153,11 @@ class Tracer:
             counts={role: len(ledger.results[role]) for role in Role},
             recorded=list(self.recorded),
             computed_starts=self.computed_starts,
-            sampled=self.clock is not None,
+            sampled=ledger.clock is not None,
             events=ledger.events,
             messages=ledger.messages,
             switches=ledger.switches,
         )
-
-    def at_ticks(self, new: SX, old: SX) -> SX:
-        """`new` at a tick of a sampled block, and `old` at other times."""
-        assert self.clock is not None
-        return ca.if_else(self.clock[1], new, old)
 
     def held(self, value: Any) -> Any:
         """`value` as of the last tick, or as of the start until the first one."""
@@ -161,7 +168,7 @@ class Tracer:
                 return Term(sx)
             if sx.element_hash() not in self._holds:
                 memory = self.ledger.new(Region.MEMORY)
-                self._holds[sx.element_hash()] = Term(held := self.at_ticks(sx, memory))
+                self._holds[sx.element_hash()] = Term(held := self.ledger.at_ticks(sx, memory))
                 self.ledger.remember(memory, held, held)
             return self._holds[sx.element_hash()]
 

@@ -34,11 +34,11 @@ class EquationsTracer(Tracer):
     def outputs(self) -> dict[str, Any]:
         block, given = self.block, self.given
         starts = {name: given[block.initial_parameter(name) or name] for name in block.variables_of(State)}
-        flowing = [name for name in starts if self.clock is None and self.types[name].kind == "real"]
+        flowing = [name for name in starts if self.ledger.clock is None and self.types[name].kind == "real"]
         for name in starts:
             region = Region.STATE if name in flowing else Region.MEMORY
             given[name] = self.recorded[name] = self.symbols(name, region)
-        s = TracingSignals(block, given, self.clock)
+        s = TracingSignals(block, given)
         run_equations(s, with_tracing_numpy(block.equations))
 
         self.computed_starts = frozenset(assigned(s.initial))
@@ -54,16 +54,16 @@ class EquationsTracer(Tracer):
                 )
 
         outputs = {name: self._fit(assigned(s)[name], name, "s") for name in block.variables_of(Output)}
-        if self.clock is None:
+        if self.ledger.clock is None:
             return outputs
         self.recorded = {name: self.held(given[name]) for name in starts}
         return {name: self.held(value) for name, value in outputs.items()}
 
     def _after(self, s: TracingSignals, name: str) -> Any:
         value = self.given[name]
-        if self.clock is not None:
+        if self.ledger.clock is not None:
             new = self._fit(assigned(s.next)[name], name, "s.next")
-            return elementwise(lambda *items: Term(self.at_ticks(*map(expression, items))), new, value)
+            return elementwise(lambda *items: Term(self.ledger.at_ticks(*map(expression, items))), new, value)
         for fired, resets in s._resets:
             if name in resets:
                 where = fired if np.shape(fired) == np.shape(value) else np.any(fired)
