@@ -49,11 +49,10 @@ class Kernel:
 def kernel_of(block: Block) -> Kernel:
     """The kernel of a block or diagram, built on first use."""
     root = block.snapshot() if isinstance(block, Diagram) else block
-    if not isinstance(root, Block) or "kernel" not in root.derived:
+    kernel: Kernel | None = root.derived.get("kernel") if isinstance(root, Block) else None
+    if kernel is None or not kernel.system.assumptions.still_hold():
         with SYMBOLIC_LOCK, ThreadPoolExecutor(1) as background:
             runtime = background.submit(scheduler)  # with an empty cache, the two compile side by side
-            built = Kernel(lower(root))
+            kernel = root.derived["kernel"] = Kernel(lower(root))
             runtime.result()
-            root.derived.setdefault("kernel", built)
-    kernel: Kernel = root.derived["kernel"]
     return kernel
