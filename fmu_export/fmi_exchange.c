@@ -24,7 +24,7 @@ static void go_back(Instance *in) {
 static Status go_forward(Instance *in) {
     Run *r = in->run;
     int64_t n = bt_model.states;
-    Step step = {description.hermite, r->now.t, in->at->time};
+    Step step = {description.hermite, r->now.t, in->at->time, .inputs = in->inputs};
     TRY(make_room(r));
     for (int64_t i = 0; i < n; i++) slope(r, 1)[i] = (in->x[i] - r->x[i]) / (step.to - step.from);
     copy(slope(r, 2), in->rates, n + 1), copy(r->next, in->x, n);

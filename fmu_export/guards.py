@@ -18,5 +18,7 @@ def with_parameter_checks(system: System) -> System:
         low, high = value_range(variable, "real")
         if low > -ca.inf or high < ca.inf:
             conditions.append(ca.logic_all(ca.logic_and(values >= low, values <= high)))
-            checks.append((node, f"{path!r}, which follows {system.parameters.sources(path)[0]!r}, is out of range."))
+            checks.append(
+                (node, f"{path!r}, which follows {system.parameters.sources(path)[0]!r}, is out of range.")
+            )
     return replace(system, results=system.results | {Role.CHECK: ca.vertcat(*conditions)}, checks=checks)

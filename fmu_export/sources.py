@@ -26,12 +26,13 @@ MAIN = "all.c"
 
 _HERMITE = Tableau(order=3, a=[[1 / 2], [0, 1]])
 _HISTORY_BYTES = 2**24
-_PARTS = ("scheduler.c", "generated_model.c", "generated_tangent.c", "generated_description.c", "fmi.c")
+_PARTS = ("generated_model.c", "generated_tangent.c", "generated_description.c", "scheduler.c", "fmi.c")
 
 
 def model_files(interface: Interface) -> dict[str, bytes]:
     """Every source but the one that holds the GUID, which is made from these."""
-    source, (tangent, factoring) = model_source(interface.system), tangent_source(interface.system)
+    source = model_source(interface.system, strides=interface.options.step is not None)
+    tangent, factoring = tangent_source(interface.system)
     written = (*RUNTIME.glob("*.[ch]"), *Path(__file__).parent.glob("fmi*.[ch]"))
     texts = {path.name: path.read_text(encoding="utf-8") for path in written} | {
         "generated_model.c": source.text,
@@ -49,6 +50,7 @@ def main_file(identifier: str, guid: str) -> bytes:
         "#endif",
         f'#define BT_GUID "{guid}"',
         "#define BT_API static",
+        "#define MODEL(r) (&bt_model)",
         *(f'#include "{name}"' for name in _PARTS),
     ]
     return "".join(f"{line}\n" for line in lines).encode()
