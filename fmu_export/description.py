@@ -12,7 +12,7 @@ from .dependencies import Dependencies, at_start, while_running
 from .interface import Interface
 from .names import one_line
 from .scalars import INFINITY, Scalar, Use
-from .sources import MAIN
+from .sources import SOURCE
 
 _BASE_UNITS = {"kg", "m", "s", "A", "K", "mol", "cd", "rad"}
 _CAUSALITY = {Use.INPUT: "input", Use.OUTPUT: "output", Use.TUNABLE: "parameter", Use.FIXED: "parameter"}
@@ -38,7 +38,7 @@ def model_description(interface: Interface, guid: str) -> bytes:
         ("CoSimulation", {"canHandleVariableCommunicationStepSize": True}),
     ):
         kind = _add(root, tag, modelIdentifier=interface.identifier, **own, **_SHARED)
-        _add(_add(kind, "SourceFiles"), "File", name=MAIN)
+        _add(_add(kind, "SourceFiles"), "File", name=SOURCE)
     if used := sorted({scalar.unit for scalar in scalars if scalar.unit and scalar.kind == "real"}):
         _add(root, "UnitDefinitions").extend(map(_unit, used))
     categories = _add(root, "LogCategories")

@@ -1,9 +1,7 @@
 """A block or diagram as an FMU file."""
 
-import hashlib
 import inspect
 import os
-import uuid
 import zipfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -20,7 +18,7 @@ from .documentation import documentation_page
 from .interface import Interface
 from .platforms import build_binaries, choose_platforms
 from .scalars import list_scalars
-from .sources import MAIN, main_file, model_files
+from .sources import SOURCE, fmu_source
 
 _HISTORY_ROWS = Parameter(shape=(), kind="integer", at_least=1024, at_most=2**28)
 
@@ -81,14 +79,12 @@ def _description_of(block: Block) -> str:
 
 
 def _contents(interface: Interface, folders: list[str]) -> dict[str, bytes]:
-    sources = model_files(interface)
-    guid = f"{{{uuid.UUID(bytes=hashlib.sha256(b''.join(sources.values())).digest()[:16])}}}"
-    sources[MAIN] = main_file(interface.identifier, guid)
+    source, guid = fmu_source(interface)
     return {
         "modelDescription.xml": model_description(interface, guid),
         "documentation/index.html": documentation_page(interface),
-        **{f"sources/{name}": content for name, content in sources.items()},
-        **build_binaries(sources, interface.identifier, folders),
+        f"sources/{SOURCE}": source.encode(),
+        **build_binaries(source, interface.identifier, folders),
     }
 
 

@@ -2,6 +2,11 @@
 #ifndef BT_FMI_H
 #define BT_FMI_H
 
+/* The standard wants a prefix on the functions in sources, and none in a library. */
+#if !defined(FMI2_FUNCTION_PREFIX) && !defined(DISABLE_PREFIX)
+#define FMI2_FUNCTION_PREFIX FMU_PREFIX
+#endif
+
 #include "fmi2Functions.h"
 #include "run.h"
 

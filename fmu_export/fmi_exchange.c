@@ -21,6 +21,20 @@ static void go_back(Instance *in) {
     copy(r->x, in->x, bt_model.states), copy(r->k, in->rates, bt_model.states + 1);
 }
 
+/* Whether an event's condition, true at both ends of the step after it fired, was false in between. The host
+   then saw no crossing, and a ball that is coming to rest would fall through the floor. */
+static int host_missed_event(Run *r, const Step *step) {
+    double *at_end = r->samples;
+    evaluate_within(r, step, bt_model.margins, step->to, at_end);
+    for (double part = 0x1p-45; part < 1; part *= 4) {
+        evaluate_within(r, step, bt_model.margins, step->from + (step->to - step->from) * part, r->out);
+        for (int64_t i = 0; i < bt_model.events; i++)
+            if (r->fired_at[i] == step->from && r->was[i] > 0 && r->out[i] < 0 && at_end[i] > 0)
+                return r->now.culprit = i, 1;
+    }
+    return 0;
+}
+
 static Status go_forward(Instance *in) {
     Run *r = in->run;
     int64_t n = bt_model.states;
@@ -28,7 +42,8 @@ static Status go_forward(Instance *in) {
     TRY(make_room(r));
     for (int64_t i = 0; i < n; i++) slope(r, 1)[i] = (in->x[i] - r->x[i]) / (step.to - step.from);
     copy(slope(r, 2), in->rates, n + 1), copy(r->next, in->x, n);
-    r->now.horizon = most(r->now.horizon, step.to);
+    if (r->now.rearming && host_missed_event(r, &step)) return BT_CHATTER;
+    r->now.rearming = 0, r->now.horizon = most(r->now.horizon, step.to);
     return accept_step(r, &step, step.to, 0);
 }
 
@@ -61,8 +76,13 @@ static int discrete_output_changed(Instance *in) {
     return 0;
 }
 
-static int state_event_is_due(Instance *in) {
-    return bt_model.events && !compute(in, bt_model.margins, in->run->samples) && any_rose(in->run, in->run->samples);
+/* Whether any event's condition has changed, either way, since the last accepted point. */
+static int has_crossed(Instance *in) {
+    Run *r = in->run;
+    if (!bt_model.events || compute(in, bt_model.margins, r->samples)) return 0;
+    for (int64_t i = 0; i < bt_model.events; i++)
+        if ((r->samples[i] > 0) != (r->was[i] > 0)) return 1;
+    return 0;
 }
 
 fmi2Status fmi2CompletedIntegratorStep(fmi2Component c, fmi2Boolean will_not_go_back, fmi2Boolean *has_event,
@@ -73,12 +93,10 @@ fmi2Status fmi2CompletedIntegratorStep(fmi2Component c, fmi2Boolean will_not_go_
     *has_event = *terminate = 0;
     if (catch_up(in)) return fmi2Error;
     if (in->at->mode == EVENT_MODE) return fmi2OK;
-    *has_event = state_event_is_due(in) || r->now.retuned;
+    *has_event = has_crossed(in) || r->now.retuned;
     if (is_at_instant(in)) return fmi2OK;
     *has_event = *has_event || in->at->time > in->at->next_event || discrete_output_changed(in);
-    if (*has_event) return fmi2OK;
-    copy(r->was, r->samples, bt_model.events);
-    return accept_point(in);
+    return *has_event ? fmi2OK : accept_point(in);
 }
 
 fmi2Status fmi2EnterEventMode(fmi2Component c) {
@@ -86,7 +104,8 @@ fmi2Status fmi2EnterEventMode(fmi2Component c) {
     Run *r = in->run;
     if (in->at->mode == CONTINUOUS_MODE) {
         if (catch_up(in)) return fmi2Error;
-        int is_new = !is_at_instant(in) || (!r->now.fresh && state_event_is_due(in));
+        int has_late_inputs = r->now.fresh && r->now.dirty; /* from which the run should begin again */
+        int is_new = !is_at_instant(in) || (!has_late_inputs && has_crossed(in));
         if (is_new && accept_point(in)) return fmi2Error;
     }
     in->at->mode = EVENT_MODE, r->now.dirty = 1;

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Container
 
 _MODELICA = """algorithm and annotation block break class connect connector constant constrainedby der discrete each
 else elseif elsewhen encapsulated end enumeration equation expandable extends external false final flow for function
@@ -24,20 +25,21 @@ _NOT_IN_XML = re.compile("[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 class Names:
     """Hands out names that stay unique when a host turns their punctuation into underscores."""
 
-    def __init__(self) -> None:
+    def __init__(self, paths: Container[str]) -> None:
+        self._paths = paths  # a name that had to change never takes one of these from its owner
         self._taken: set[str] = set()
 
-    def claim(self, path: str, *, dotted: bool) -> str:
-        """A new name as near to `path` as hosts allow."""
-        wanted = ".".join(map(identifier, path.split("."))) if dotted else identifier(path)
+    def claim(self, path: str, suffix: str, *, dotted: bool) -> str:
+        """A new name as near to `path` and `suffix` as hosts allow."""
+        wanted = (".".join(map(identifier, path.split("."))) if dotted else identifier(path)) + suffix
         flat = _flattened(wanted)
         if flat in _RESERVED or _IMPORTER.fullmatch(flat):
             wanted = f"v_{wanted}" if flat.startswith("fmi_input_") else f"{wanted}_"
         name, count = wanted, 1
-        while not self._taken.isdisjoint(forms := {_flattened(name), _flattened(f"der({name})")}):
+        while self._taken & _flat_forms(name) or (name != path and name in self._paths):
             count += 1
             name = f"{wanted}_{count}"
-        self._taken |= forms
+        self._taken |= _flat_forms(name)
         return name
 
 
@@ -64,6 +66,10 @@ def _spelt(letter: str) -> str:
         word = greek[2].lower().replace("lamda", "lambda")
         return word if greek[1] == "SMALL" else word.title()
     return "" if unicodedata.combining(letter) else letter
+
+
+def _flat_forms(name: str) -> set[str]:
+    return {_flattened(name), _flattened(f"der({name})")}
 
 
 def _flattened(name: str) -> str:

@@ -10,7 +10,7 @@ import platform
 import struct
 import sys
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -18,7 +18,7 @@ from blocks import ParameterError
 from blocks.errors import unknown_name
 from diagrams.codegen.compiler import FLAGS, run_zig, zig_folder
 
-from .sources import MAIN
+from .sources import SOURCE
 
 _APPLE_ARM = "aarch64-macos.11.0"
 _TARGETS = {
@@ -32,8 +32,8 @@ PLATFORMS = tuple(_TARGETS)
 """The folders that an FMU can hold binaries in."""
 
 _SUFFIXES = {"linux": ".so", "windows": ".dll", "macos": ".dylib"}
-_FROM_UCRT = """acos acosh asin asinh atan atan2 atanh cbrt ceil cos cosh erf exp exp2 expm1 floor fma fmax fmin fmod
-hypot ldexp log log10 log1p log2 nearbyint pow rint round sin sinh sqrt tan tanh trunc
+_FROM_UCRT = """acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf exp exp2 expm1 fabs floor
+fma fmax fmin fmod hypot ldexp log log10 log1p log2 nearbyint pow rint round sin sinh sqrt tan tanh trunc
 memcmp memcpy memmove memset strcmp strlen"""
 
 
@@ -56,12 +56,12 @@ def fmi_headers() -> Path:
     return Path(spec.origin).parent / "c-code"
 
 
-def build_binaries(sources: Mapping[str, bytes], identifier: str, folders: list[str]) -> dict[str, bytes]:
+def build_binaries(source: str, identifier: str, folders: list[str]) -> dict[str, bytes]:
     """Each platform's library, by its path in the FMU."""
     targets = list(dict.fromkeys(target for folder in folders for target in _TARGETS[folder]))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         built = dict(
-            zip(targets, pool.map(lambda t: build_library(sources, identifier, t), targets), strict=True)
+            zip(targets, pool.map(lambda t: _build_library(source, identifier, t), targets), strict=True)
         )
     binaries = {}
     for folder in folders:
@@ -71,28 +71,28 @@ def build_binaries(sources: Mapping[str, bytes], identifier: str, folders: list[
     return binaries
 
 
-def build_library(sources: Mapping[str, bytes], identifier: str, target: str) -> bytes:
-    """Compile MAIN for a zig target, with its baseline instructions, and link it."""
+def _build_library(source: str, identifier: str, target: str) -> bytes:
+    """Compile for a zig target, with its baseline instructions, and link it."""
     system = _system(target)
     output = "out/" + identifier + _SUFFIXES[system]
     with tempfile.TemporaryDirectory(prefix="blocktackle-") as scratch:
         folder = Path(scratch)
         (folder / "out").mkdir()
-        for name, content in sources.items():
-            (folder / name).write_bytes(content)
+        (folder / SOURCE).write_text(source, encoding="utf-8")
 
         def zig(*arguments: str) -> None:
             run_zig(arguments, folder)
 
         cc = ("cc", "-target", target, "-mcpu=baseline", *FLAGS, "-O2", "-fPIC")
-        zig(*cc, "-DDISABLE_PREFIX", f"-I{fmi_headers()}", "-c", MAIN, "-o", "all.o")
+        no_x87 = "-D__CRT__NO_INLINE"  # MinGW's headers would put its assembly in place of fabs and the like
+        zig(*cc, no_x87, "-DDISABLE_PREFIX", f"-I{fmi_headers()}", "-c", SOURCE, "-o", "model.o")
         if (
             system == "linux"
         ):  # an empty stand-in is enough to make the loader bring in libm, and with it libc
             (folder / "empty.c").touch()
             zig(*cc, "-c", "empty.c", "-o", "empty.o")
             zig("ld.lld", "-shared", "empty.o", "-soname=libm.so.6", "-o", "libm.so")
-            zig("ld.lld", "-shared", "-s", "--eh-frame-hdr", "-Bsymbolic", "all.o", "libm.so", "-o", output)
+            zig("ld.lld", "-shared", "-s", "--eh-frame-hdr", "-Bsymbolic", "model.o", "libm.so", "-o", output)
         elif system == "windows":
             (folder / "ucrt.def").write_text(
                 f"LIBRARY ucrtbase.dll\nEXPORTS\n{_FROM_UCRT.replace(' ', chr(10))}\n"
@@ -100,7 +100,7 @@ def build_library(sources: Mapping[str, bytes], identifier: str, target: str) ->
             zig("dlltool", "-m", "i386:x86-64", "-d", "ucrt.def", "-l", "ucrt.lib")
             zig(*cc, "-fno-builtin", "-c", str(Path(__file__).with_name("windows.c")), "-o", "windows.o")
             options = ("-lldmingw", "-dll", "-noentry", "-nodefaultlib", "-Brepro", f"-out:{output}")
-            zig("lld-link", *options, "all.o", "windows.o", "ucrt.lib")
+            zig("lld-link", *options, "model.o", "windows.o", "ucrt.lib")
         else:
             stub = str(zig_folder() / "lib" / "libc" / "darwin" / "libSystem.tbd")
             zig(
@@ -108,7 +108,7 @@ def build_library(sources: Mapping[str, bytes], identifier: str, target: str) ->
                 "-shared",
                 "-nostdlib",
                 "-s",
-                "all.o",
+                "model.o",
                 stub,
                 "-install_name",
                 Path(output).name,

@@ -63,7 +63,7 @@ class Scalar:
 
 def list_scalars(system: System, parameters: Array, seed: int) -> list[Scalar]:
     """Inputs and parameters, then all else in the order in which it is computed, then the rates."""
-    names, states = Names(), system.size(Region.STATE)
+    names, states = Names(system.hierarchy.variables), system.size(Region.STATE)
 
     def elements(
         path: str, slot: Slot, use: Use, region: Region | None = None, partial: int = -1
@@ -72,9 +72,9 @@ def list_scalars(system: System, parameters: Array, seed: int) -> list[Scalar]:
         words = one_line(slot.variable.description)
         scalars = []
         for i, subscript in enumerate(np.ndindex(slot.type.shape)):
-            wanted = path + "_start" * is_start + "".join(f"_{k + 1}" for k in subscript)
-            name = names.claim(wanted, dotted=use not in (Use.INPUT, Use.OUTPUT))
-            notes = [words, "(initial value)" * is_start, f"({one_line(path)})" * (name != wanted)]
+            suffix = "_start" * is_start + "".join(f"_{k + 1}" for k in subscript)
+            name = names.claim(path, suffix, dotted=use not in (Use.INPUT, Use.OUTPUT))
+            notes = [words, "(initial value)" * is_start, f"({one_line(path)})" * (name != path + suffix)]
             description, place = " ".join(filter(None, notes)), partial + i if partial >= 0 else -1
             scalars.append(
                 Scalar(name, use, slot.type.kind, slot.type.unit, description, region, slot.start + i, place)

@@ -1,5 +1,8 @@
 """The C of an FMU: the scheduler and the FMI layer as they are, and the generated model and its description."""
 
+import hashlib
+import re
+import uuid
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -21,39 +24,38 @@ from .interface import Interface
 from .names import one_line
 from .scalars import INFINITY, Scalar
 
-MAIN = "all.c"
-"""The one file to compile. It includes the others."""
+SOURCE = "model.c"
+"""The name of the one source file."""
 
 _HERMITE = Tableau(order=3, a=[[1 / 2], [0, 1]])
 _HISTORY_BYTES = 2**24
-_PARTS = ("generated_model.c", "generated_tangent.c", "generated_description.c", "scheduler.c", "fmi.c")
 
 
-def model_files(interface: Interface) -> dict[str, bytes]:
-    """Every source but the one that holds the GUID, which is made from these."""
+def fmu_source(interface: Interface) -> tuple[str, str]:
+    """The source, which needs only the standard's headers, and the GUID that is made from it."""
     source = model_source(interface.system, strides=interface.options.step is not None)
     tangent, factoring = tangent_source(interface.system)
-    written = (*RUNTIME.glob("*.[ch]"), *Path(__file__).parent.glob("fmi*.[ch]"))
-    texts = {path.name: path.read_text(encoding="utf-8") for path in written} | {
-        "generated_model.c": source.text,
-        "generated_tangent.c": tangent,
-        "generated_description.c": _description(interface, source, factoring),
-    }
-    return {name: text.encode() for name, text in sorted(texts.items())}
+    parts = [source.text, tangent, _description(interface, source, factoring), '#include "fmi.c"']
+    files = {p.name: p for folder in (RUNTIME, Path(__file__).parent) for p in folder.glob("*.[ch]")}
+    body = _with_includes("\n".join(parts), files, set())
+    guid = f"{{{uuid.UUID(bytes=hashlib.sha256(body.encode()).digest()[:16])}}}"
+    head = {"FMU_PREFIX": f"{interface.identifier}_", "FMU_GUID": f'"{guid}"', "BT_API": "static"}
+    return "".join(f"#define {name} {value}\n" for name, value in head.items()) + body, guid
 
 
-def main_file(identifier: str, guid: str) -> bytes:
-    """The content of MAIN."""
-    lines = [
-        "#if !defined(FMI2_FUNCTION_PREFIX) && !defined(DISABLE_PREFIX)",
-        f"#define FMI2_FUNCTION_PREFIX {identifier}_",
-        "#endif",
-        f'#define BT_GUID "{guid}"',
-        "#define BT_API static",
-        "#define MODEL(r) (&bt_model)",
-        *(f'#include "{name}"' for name in _PARTS),
-    ]
-    return "".join(f"{line}\n" for line in lines).encode()
+def _with_includes(text: str, files: dict[str, Path], seen: set[str]) -> str:
+    """The text with each of our files in place of its #include. One file zips far smaller than many."""
+
+    def content(line: re.Match[str]) -> str:
+        if line[1] not in files:
+            return line[0]
+        included = files[line[1]].read_text(encoding="utf-8")
+        if line[1] in seen and re.search(r"#ifndef BT_\w+_H", included):
+            return ""
+        seen.add(line[1])
+        return _with_includes(included, files, seen)
+
+    return re.sub(r'^#include "(.+)"$', content, text, flags=re.MULTILINE)
 
 
 def _description(interface: Interface, source: ModelSource, factoring: int) -> str:
@@ -64,7 +66,7 @@ def _description(interface: Interface, source: ModelSource, factoring: int) -> s
     switching = sorted(node.path or node.block.title for node in system.switching)
     delays, starts = system.size(Region.DELAYED), system.results[Role.STATE_START]
     fields = {
-        "guid": "BT_GUID",
+        "guid": "FMU_GUID",
         "scalars": _array("Scalar", (_scalar(scalar, source) for scalar in interface.scalars), ",\n        "),
         "scalar_count": len(interface.scalars),
         "reasons": _array("Reason", [*_reasons(system), "{BT_OK}"], ",\n        "),

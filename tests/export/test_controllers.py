@@ -109,9 +109,9 @@ def test_controller_runs_alone_and_in_its_loop(name):
 
 def test_failed_requirement_reaches_the_log_with_its_time():
     fmu = controller("cndsc")
-    with fmu.instance(x=0.0, y=0.0) as pilot, pytest.raises(Exception, match="fmi2DoStep"):
+    with fmu.instance(psi=3.0) as pilot, pytest.raises(Exception, match="fmi2DoStep"):
         pilot.doStep(0, 0.01)
-    assert fmu.log[-1].startswith("At t = 0 s, 'tracking_errors' (TrackingErrors) stopped the run")
+    assert fmu.log[-1].startswith("At t = 0 s, 'kinematic_law' (KinematicLaw) stopped the run")
 
 
 def test_plain_fmpy_example():

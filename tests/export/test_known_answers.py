@@ -150,7 +150,7 @@ class Door(Block):
 
 @cache
 def driven():
-    parts = {"x": Integrator(1), "lag": FirstOrderFilter(1, initial=None), "late": Delay(0.25)}
+    parts = {"x": Integrator(1), "lag": FirstOrderFilter(1, initial="input"), "late": Delay(0.25)}
     return Exported(side_by_side(**parts, hold=ZeroOrderHold(0.5), door=Door(0.01)), history_rows=1024)
 
 
