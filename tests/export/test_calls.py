@@ -59,7 +59,7 @@ def test_saved_serialised_and_reset_runs_repeat_exactly():
         rest = advance(fmu, 7, 20)
         fmu.setFMUstate(state)
         assert advance(fmu, 7, 20) == rest
-        moved = other.deserializeFMUstate(fmu.serializeFMUstate(state))
+        moved = other.deSerializeFMUstate(fmu.serializeFMUstate(state))
         other.setFMUstate(moved)
         assert advance(other, 7, 20) == rest
         fmu.freeFMUstate(state), other.freeFMUstate(moved)
@@ -111,7 +111,7 @@ def damaged(fmu, change):
     state = fmu.getFMUstate()
     content = fmu.serializeFMUstate(state)
     fmu.freeFMUstate(state)
-    fmu.deserializeFMUstate(change(content))
+    fmu.deSerializeFMUstate(change(content))
 
 
 WRONG_CALLS = [

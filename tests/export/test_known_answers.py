@@ -1,5 +1,6 @@
 """The scheduler's small models with closed-form answers, inside FMUs."""
 
+import ctypes
 from functools import cache
 
 import numpy as np
@@ -199,17 +200,36 @@ def test_history_is_reused_and_a_full_one_is_an_error():
     assert "history_rows=1024" in fmu.log[-1]
 
 
+@cache
+def bouncing(**options):
+    return Exported(Ball(), **options)
+
+
 @pytest.mark.parametrize(("options", "kinds"), [({}, [CS, ME]), ({"solver": "rk4", "step": 0.07}, [CS])])
 def test_ball_bounces_once_at_each_impact_and_zeno_is_named(options, kinds):
-    fmu = Exported(Ball(), **options)
+    fmu = bouncing(**options)
     for kind in kinds:
         rows = fmu.run(kind, 2.8, 0.035, ["bounces", "last_bounce"])
         assert [rows["last_bounce"][rows["bounces"] == n][0] for n in (1, 2, 3, 4)] == approx(
             [1, 2, 2.5, 2.75]
         )
+    with pytest.raises(FMICallException):
+        fmu.run(CS, 4, 0.25, ["h"])
+    assert "At t = 3 s, an event of Ball" in fmu.log[-1]
+
+
+def test_host_that_steps_over_a_whole_bounce_is_stopped():
+    def move(t, h, v):
+        ball.setTime(t), ball.setContinuousStates((ctypes.c_double * 3)(h, v, 0), 3)
+        return ball.completedIntegratorStep()
+
+    with bouncing().instance(ME) as ball:
+        ball.newDiscreteStates(), ball.enterContinuousTimeMode()
+        assert move(1, -1e-12, -10) == (True, False)
+        ball.enterEventMode(), ball.newDiscreteStates(), ball.enterContinuousTimeMode()
         with pytest.raises(FMICallException):
-            fmu.run(kind, 4, 0.25, ["h"])
-        assert "At t = 3 s, an event of Ball" in fmu.log[-1]
+            move(3, -10, -15)
+    assert "an event of Ball" in bouncing().log[-1]
 
 
 @cache

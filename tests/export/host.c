@@ -1,0 +1,48 @@
+/* A plain C host for Linux and Windows. Twice over, it loads an FMU's library, steps it, prints, and unloads it.
+
+   The test writes case.h: LIBRARY, GUID, STEP, STEPS, and the arrays `settable`, `values` and `outputs`. */
+
+#include <stdlib.h>
+
+#include "case.h"
+#include "fmi2FunctionTypes.h"
+
+int printf(const char *, ...);
+#ifdef _WIN32
+void *LoadLibraryA(const char *), *GetProcAddress(void *, const char *);
+int FreeLibrary(void *);
+#define dlopen(path, flags) LoadLibraryA(path)
+#define dlsym GetProcAddress
+#define dlclose FreeLibrary
+#else
+#include <dlfcn.h>
+#endif
+
+#define FMI(name) ((fmi2##name##TYPE *)dlsym(library, "fmi2" #name))
+#define COUNT(array) (sizeof array / sizeof *array)
+
+static int run(void) {
+    void *library = dlopen(LIBRARY, RTLD_NOW);
+    if (!library) return 1;
+    fmi2CallbackFunctions callbacks = {0, calloc, free};
+    fmi2Component c = FMI(Instantiate)("plain", fmi2CoSimulation, GUID, "", &callbacks, 0, 0);
+    int status = FMI(SetupExperiment)(c, 0, 0, 0, 0, 0) || FMI(SetReal)(c, settable, COUNT(settable), values) ||
+                 FMI(EnterInitializationMode)(c) || FMI(ExitInitializationMode)(c);
+    for (int k = 0; k < STEPS; k++) status |= FMI(DoStep)(c, k * STEP, STEP, 1);
+    for (size_t i = 0; i < COUNT(outputs); i++) {
+        double value;
+        status |= FMI(GetReal)(c, outputs + i, 1, &value);
+        printf("%.17g ", value);
+    }
+    printf("\n");
+    status |= FMI(Terminate)(c);
+    FMI(FreeInstance)(c);
+    dlclose(library);
+    return status;
+}
+
+void start(void) { exit(run() || run()); }
+
+#ifndef _WIN32
+int main(void) { start(); }
+#endif

@@ -1,0 +1,187 @@
+"""The controllers' FMUs in other people's hosts. `.ci/install-hosts` installs them; a missing one is a failure."""
+
+import json
+import os
+import subprocess
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from export.hosting import CS, Exported, controller, golden, plant, states_of
+from export.test_calls import busy
+from export.test_description import EveryFunction
+from pytest import approx
+
+from blocks import Input, StateSpace
+from diagrams import controllers, simulate
+from diagrams.codegen.compiler import run_zig
+from fmu_export.platforms import fmi_headers
+
+pytestmark = [pytest.mark.hosts, pytest.mark.usefixtures("hosts_on_path")]
+each_controller = pytest.mark.parametrize("name", controllers.CONTROLLERS)
+HERE = Path(__file__).parent
+STOP, LOOP_STOP = 0.5, 3
+
+
+def run(*command, cwd, **environment):
+    done = subprocess.run(
+        command, cwd=cwd, env=os.environ | environment, capture_output=True, text=True, timeout=200
+    )
+    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
+    return done.stdout
+
+
+class Case:
+    """A controller alone, with inputs and a gain that are not its defaults; and in its loop."""
+
+    def __init__(self, name):
+        self.pilot, self.plant = controller(name, ("linux64", "win64")), plant(name)
+        ports = self.pilot.block.variables_of(Input)
+        inputs = {port: variable.start + 0.002 * (i + 1) for i, (port, variable) in enumerate(ports.items())}
+        gains = {"gamma": 4.0} if name in controllers.STEERING else {"k1": 0.05}
+        direct = simulate(self.pilot.block, STOP, inputs=inputs, parameters=gains)
+        self.values, self.outputs = inputs | gains, self.pilot.names("output")
+        self.alone = approx([direct[port][-1] for port in self.outputs], abs=1e-6)
+
+        self.signals, self.controls, self.states = list(ports), self.plant.names("input"), states_of(name)
+        self.step = self.pilot.block.communication_step / 10
+        # Each host couples in its own way, with an error in proportion to the step.
+        wanted = golden(name)[golden(name)["t"] == LOOP_STOP][0]
+        self.in_loop = approx([wanted[state] for state in self.states], abs=3 * self.step)
+
+
+case_of = cache(Case)
+
+
+def in_c(fmu, values, outputs, system, folder):
+    """What the plain C host printed, a row for each time that it loaded the library."""
+    library = next(fmu.folder.glob(f"binaries/{system}/*"))
+    (folder / "case.h").write_text(
+        f'#define LIBRARY "{library}"\n#define GUID "{fmu.description.guid}"\n'
+        f"#define STEP 0.01\n#define STEPS {STOP / 0.01:.0f}\n"
+        f"const unsigned settable[] = {{{str(fmu.references(*values))[1:-1]}}};\n"
+        f"const unsigned outputs[] = {{{str(fmu.references(*outputs))[1:-1]}}};\n"
+        f"const double values[] = {{{str(list(values.values()))[1:-1]}}};\n"
+    )
+    source = [f"-I{fmi_headers()}", "-I.", str(HERE / "host.c")]
+    if system == "linux64":
+        run("gcc", *source, "-ldl", "-o", "host", cwd=folder)  # with no libm, which the FMU must bring in
+        return np.loadtxt(run("./host", cwd=folder).splitlines())
+    imports = {"kernel32": "LoadLibraryA GetProcAddress FreeLibrary", "msvcrt": "printf calloc free exit"}
+    for dll, names in imports.items():
+        (folder / "dll.def").write_text("\n".join([f"LIBRARY {dll}.dll", "EXPORTS", *names.split()]))
+        run_zig(["dlltool", "-m", "i386:x86-64", "-d", "dll.def", "-l", f"{dll}.lib"], folder)
+    run_zig(
+        ["cc", "-target", "x86_64-windows-gnu", "-O1", "-fno-builtin", "-c", *source, "-o", "host.o"], folder
+    )
+    linking = ["-entry:start", "-subsystem:console", "-nodefaultlib", "-out:host.exe", "host.o"]
+    run_zig(["lld-link", *linking, *(f"{dll}.lib" for dll in imports)], folder)
+    prefix = str(Path(os.environ["BLOCKTACKLE_HOSTS"], "wine").resolve())
+    return np.loadtxt(run("wine", "host.exe", cwd=folder, WINEPREFIX=prefix, WINEDEBUG="-all").splitlines())
+
+
+@each_controller
+@pytest.mark.parametrize("system", ["linux64", "win64"])
+def test_plain_c_host_loads_runs_unloads_and_runs_again(name, system, tmp_path):
+    case = case_of(name)
+    first, second = in_c(case.pilot, case.values, case.outputs, system, tmp_path).tolist()
+    assert first == second == case.alone
+
+
+def test_windows_library_finds_its_maths_and_takes_large_frames(tmp_path):
+    random = np.random.default_rng(0)
+    large = StateSpace(random.normal(size=(30, 30)) - 9 * np.eye(30), np.ones((30, 1)), np.ones((1, 30)))
+    for block in (EveryFunction(), large):
+        fmu = Exported(block, "win64")
+        wanted = np.ravel(simulate(block, STOP, inputs={"u": 0.4})["y"][-1])
+        assert in_c(fmu, {"u": 0.4}, fmu.names("output"), "win64", tmp_path)[0] == approx(wanted, rel=1e-7)
+
+
+@each_controller
+def test_fmpy(name):
+    case = case_of(name)
+    assert list(case.pilot.run(CS, STOP, 0.01, case.outputs, start_values=case.values)[-1])[1:] == case.alone
+
+
+@each_controller
+def test_pyfmi(name, tmp_path):
+    case = case_of(name)
+    job = {key: getattr(case, key) for key in ("values", "outputs", "signals", "controls", "states", "step")}
+    job |= {"controller": case.pilot.path, "plant": case.plant.path, "stop": STOP, "loop_stop": LOOP_STOP}
+    python = Path(os.environ["BLOCKTACKLE_HOSTS"], "pyfmi", "bin", "python").resolve()
+    answers = json.loads(run(python, HERE / "drive_pyfmi.py", json.dumps(job), cwd=tmp_path).splitlines()[-1])
+    assert answers == {"ME": case.alone, "CS": case.alone, "Master": case.in_loop}
+
+
+def in_omsimulator(folder, fmus, commands, stop, step):
+    script = [
+        'oms_newModel("m")',
+        'oms_addSystem("m.s", oms_system_wc)',
+        *(f'oms_addSubModel("m.s.{part}", "{fmu.path}")' for part, fmu in fmus.items()),
+        *commands,
+        f'oms_setStopTime("m", {stop}); oms_setFixedStepSize("m.s", {step}); oms_setTolerance("m.s", 1e-8)',
+        'oms_setResultFile("m", "result.csv"); oms_setLoggingInterval("m", 0.1)',
+        'oms_instantiate("m"); oms_initialize("m"); oms_simulate("m"); oms_terminate("m")',
+    ]
+    (folder / "run.lua").write_text("\n".join(script))
+    assert "error" not in (log := run("OMSimulator", "run.lua", cwd=folder)), log
+    last = pd.read_csv(folder / "result.csv", skipinitialspace=True).iloc[-1]
+    assert last["time"] == approx(stop)
+    return last
+
+
+@each_controller
+def test_omsimulator(name, tmp_path):
+    case = case_of(name)
+    settings = [f'oms_setReal("m.s.pilot.{key}", {value})' for key, value in case.values.items()]
+    last = in_omsimulator(tmp_path, {"pilot": case.pilot}, settings, STOP, 0.01)
+    assert [last[f"m.s.pilot.{port}"] for port in case.outputs] == case.alone
+    wires = [f'oms_addConnection("m.s.ship.{p}", "m.s.pilot.{p}")' for p in case.signals]
+    wires += [f'oms_addConnection("m.s.pilot.{p}", "m.s.ship.{p}")' for p in case.controls]
+    last = in_omsimulator(tmp_path, {"pilot": case.pilot, "ship": case.plant}, wires, LOOP_STOP, case.step)
+    assert [last[f"m.s.ship.{state}"] for state in case.states] == case.in_loop
+
+
+def in_libcosim(fmus, step):
+    from libcosimpy.CosimExecution import CosimExecution
+    from libcosimpy.CosimObserver import CosimObserver
+    from libcosimpy.CosimSlave import CosimLocalSlave
+
+    execution, observer = CosimExecution.from_step_size(round(step * 1e9)), CosimObserver.create_last_value()
+    execution.add_observer(observer)
+    for i, fmu in enumerate(fmus):
+        assert execution.add_local_slave(CosimLocalSlave(fmu.path, f"part{i}")) == i
+    return execution, observer
+
+
+@each_controller
+def test_libcosim(name):
+    case = case_of(name)
+    execution, observer = in_libcosim([case.pilot], 0.01)
+    for key, value in case.values.items():
+        execution.real_initial_value(0, *case.pilot.references(key), value)
+    assert execution.step(round(STOP / 0.01))
+    assert observer.last_real_values(0, case.pilot.references(*case.outputs)) == case.alone
+
+    fmus = [case.pilot, case.plant]
+    execution, observer = in_libcosim(fmus, case.step)
+    for source, ports in enumerate([case.controls, case.signals]):
+        for port in ports:
+            ends = [n for i in (source, 1 - source) for n in (i, *fmus[i].references(port))]
+            execution.connect_real_variables(*ends)
+    assert execution.step(round(LOOP_STOP / case.step))
+    assert observer.last_real_values(1, case.plant.references(*case.states)) == case.in_loop
+
+
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [(busy, {"history_rows": 1024}), (controllers.cndsc, {"solver": "rk4", "step": 0.01})],
+)
+def test_sources_run_clean_under_the_sanitisers(model, options, tmp_path):
+    sources = Exported(model(), **options).folder / "sources"
+    flags = ["-O1", "-g", "-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
+    run("gcc", *flags, f"-I{fmi_headers()}", f"-I{sources}", HERE / "careless_host.c", "-lm", cwd=tmp_path)
+    succeeded, refused, steps = map(int, run("./a.out", cwd=tmp_path).split())
+    assert min(succeeded, refused) > 50_000 and steps > 100
