@@ -15,6 +15,7 @@ from diagrams.simulation.options import Options, duration
 
 from .description import model_description
 from .documentation import documentation_page
+from .guards import with_parameter_checks
 from .interface import Interface
 from .platforms import build_binaries, choose_platforms
 from .scalars import list_scalars
@@ -49,7 +50,7 @@ def export_fmu(
     folders = choose_platforms(platforms)
     given: Any = {"step": step, "max_step": max_step}  # Options turns text into seconds
     options = Options(solver, rtol=rtol, atol=atol, seed=seed, **given)
-    system = lower(block.snapshot() if isinstance(block, Diagram) else block)
+    system = with_parameter_checks(lower(block.snapshot() if isinstance(block, Diagram) else block))
     if system.foreigners:
         raise BlockError(
             f"{system.foreigners[0].node.label} cannot be exported: it runs Python or another FMU, and an FMU "

@@ -47,7 +47,7 @@ typedef struct {
     double step, max_step, rtol, atol;
     double infinity; /* what stands for it, since many hosts cannot read INF */
     int64_t history_rows;
-    int starts_follow_inputs;
+    int64_t moving_starts; /* how many of the tangent's last outputs are the initial states: none or all */
 } Description;
 
 #endif

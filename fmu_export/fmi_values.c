@@ -145,7 +145,7 @@ static int is_among(Instance *in, const fmi2ValueReference *references, size_t n
 fmi2Status fmi2GetDirectionalDerivative(fmi2Component c, const fmi2ValueReference unknowns[], size_t rows,
                                         const fmi2ValueReference knowns[], size_t columns, const fmi2Real seed[],
                                         fmi2Real derivatives[]) {
-    ENTER(RUNNING | TERMINATED | (description.starts_follow_inputs ? 0 : INITIALISING));
+    ENTER(RUNNING | TERMINATED | INITIALISING);
     DEMAND_POINTERS(((unknowns && derivatives) || !rows) && ((knowns && seed) || !columns));
     DEMAND(is_among(in, unknowns, rows, USE_OUTPUT, USE_RATE) && is_among(in, knowns, columns, USE_INPUT, USE_STATE),
            "Directional derivatives are of outputs and state derivatives, along inputs and continuous states.");
@@ -155,6 +155,11 @@ fmi2Status fmi2GetDirectionalDerivative(fmi2Component c, const fmi2ValueReferenc
     double *direction = r->v + bt_model.at_direction;
     for (size_t i = 0; i < columns; i++) direction[description.scalars[knowns[i]].partial] += seed[i];
     differentiate(r, host_time(in), in->x, r->out);
+    int64_t moving = in->at->mode == INITIALISING ? description.moving_starts : 0;
+    for (int64_t pass = 0; moving && pass < bt_model.start_passes; pass++) { /* they may follow each other too */
+        copy(direction, r->out + bt_model.outputs, moving);
+        differentiate(r, host_time(in), in->x, r->out);
+    }
     clear(direction, bt_model.states + bt_model.inputs);
     for (size_t i = 0; i < rows; i++) derivatives[i] = r->out[description.scalars[unknowns[i]].partial];
     return fmi2OK;

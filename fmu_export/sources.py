@@ -4,21 +4,25 @@ import hashlib
 import re
 import uuid
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import casadi as ca
 
-from blocks import ParameterError
+from blocks import Output, ParameterError
 from blocks.errors import listed
 from diagrams.codegen.compiler import RUNTIME
 from diagrams.codegen.model import ModelSource, model_source, tangent_source
+from diagrams.lowering.parameters import Slot
 from diagrams.lowering.system import System
 from diagrams.simulation.faults import describe_fault
 from diagrams.simulation.native import Status
 from diagrams.simulation.run import MOST_FACTORING
 from diagrams.solvers import SOLVERS, Tableau
 from diagrams.tracing.ledger import Region, Role
+from diagrams.tracing.terms import SX
+from diagrams.tracing.trace import PortType
 
 from .interface import Interface
 from .names import one_line
@@ -33,14 +37,31 @@ _HISTORY_BYTES = 2**24
 
 def fmu_source(interface: Interface) -> tuple[str, str]:
     """The source, which needs only the standard's headers, and the GUID that is made from it."""
-    source = model_source(interface.system, strides=interface.options.step is not None)
-    tangent, factoring = tangent_source(interface.system)
+    system, starts = interface.system, _moving_starts(interface.system)
+    source = model_source(
+        _with_outputs(system, ca.SX.zeros(starts.shape)), strides=bool(interface.options.step)
+    )
+    tangent, factoring = tangent_source(_with_outputs(system, starts))
     parts = [source.text, tangent, _description(interface, source, factoring), '#include "fmi.c"']
     files = {p.name: p for folder in (RUNTIME, Path(__file__).parent) for p in folder.glob("*.[ch]")}
     body = _with_includes("\n".join(parts), files, set())
     guid = f"{{{uuid.UUID(bytes=hashlib.sha256(body.encode()).digest()[:16])}}}"
     head = {"FMU_PREFIX": f"{interface.identifier}_", "FMU_GUID": f'"{guid}"', "BT_API": "static"}
     return "".join(f"#define {name} {value}\n" for name, value in head.items()) + body, guid
+
+
+def _moving_starts(system: System) -> SX:
+    """The initial states if they follow the inputs, for then derivatives at initialisation go through them."""
+    starts = system.results[Role.STATE_START]
+    sources = ca.vertcat(system.symbols[Region.INPUT], system.symbols[Region.UNKNOWN])
+    return starts if ca.depends_on(starts, sources) else ca.SX(0, 1)
+
+
+def _with_outputs(system: System, extra: SX) -> System:
+    signals = system.results[Role.SIGNAL]
+    slot = Slot(signals.numel(), PortType((extra.numel(),), "real", None), Output())
+    results = system.results | {Role.SIGNAL: ca.vertcat(signals, extra)}
+    return replace(system, results=results, outputs=system.outputs | {"": slot}) if extra.numel() else system
 
 
 def _with_includes(text: str, files: dict[str, Path], seen: set[str]) -> str:
@@ -64,7 +85,7 @@ def _description(interface: Interface, source: ModelSource, factoring: int) -> s
     if factoring > MOST_FACTORING and not nonstiff:
         raise ParameterError("This model couples too many states for the stiff solver. Use solver='dopri5'.")
     switching = sorted(node.path or node.block.title for node in system.switching)
-    delays, starts = system.size(Region.DELAYED), system.results[Role.STATE_START]
+    delays = system.size(Region.DELAYED)
     fields = {
         "guid": "FMU_GUID",
         "scalars": _array("Scalar", (_scalar(scalar, source) for scalar in interface.scalars), ",\n        "),
@@ -81,7 +102,7 @@ def _description(interface: Interface, source: ModelSource, factoring: int) -> s
         "atol": _number(options.atol),
         "infinity": _number(INFINITY),
         "history_rows": delays and (interface.history_rows or max(4096, _HISTORY_BYTES // (64 * delays))),
-        "starts_follow_inputs": int(ca.depends_on(starts, system.symbols[Region.INPUT])),
+        "moving_starts": _moving_starts(system).numel(),
     }
     body = "".join(f"    .{name} = {value},\n" for name, value in fields.items())
     return f'#include "fmi.h"\n\nstatic const Description description = {{\n{body}}};\n'

@@ -6,82 +6,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 from export.hosting import CS, ME, controller, golden, plant, states_of
+from export.masters import as_cosimulation, as_model_exchange
 from fmpy.validation import validate_fmu
 from pytest import approx
-from scipy.integrate import LSODA
 
 from blocks import Input
 from diagrams import controllers, simulate
-
-
-class Coupled:
-    """A controller's and its plant's instances, wired by name."""
-
-    def __init__(self, name, pilot, ship):
-        self.pilot, self.ship = pilot, ship
-        signals, controls = controller(name).names("input"), plant(name).names("input")
-        self.wires = [
-            (ship, plant(name).references(*signals), pilot, controller(name).references(*signals)),
-            (pilot, controller(name).references(*controls), ship, plant(name).references(*controls)),
-        ]
-        self.watched = plant(name).references(*states_of(name))
-        self.exchange()
-
-    def exchange(self):
-        for source, outputs, target, inputs in self.wires:
-            target.setReal(inputs, source.getReal(outputs))
-
-    def read(self):
-        return self.ship.getReal(self.watched)
-
-
-def as_cosimulation(name, step, times):
-    with controller(name).instance() as pilot, plant(name).instance() as ship:
-        loop, rows = Coupled(name, pilot, ship), []
-        for k in range(round(times[-1] / step) + 1):
-            loop.exchange()
-            if k % round(times[1] / step) == 0:
-                rows.append(loop.read())
-            pilot.doStep(k * step, step), ship.doStep(k * step, step)
-    return np.array(rows)
-
-
-def as_model_exchange(name, times):
-    with controller(name).instance(ME) as pilot, plant(name).instance(ME) as ship:
-        loop, split = Coupled(name, pilot, ship), controller(name).description.numberOfContinuousStates
-        x, slopes = np.zeros((2, split + plant(name).description.numberOfContinuousStates))
-        parts = [
-            (fmu, np.ctypeslib.as_ctypes(x[span]), np.ctypeslib.as_ctypes(slopes[span]))
-            for fmu, span in ((pilot, slice(split)), (ship, slice(split, None)))
-        ]
-
-        def rates(t, point):
-            x[:] = point
-            for fmu, states, _ in parts:
-                fmu.setTime(t), fmu.setContinuousStates(states, len(states))
-            loop.exchange()
-            for fmu, _, derivatives in parts:
-                fmu.getDerivatives(derivatives, len(derivatives))
-            return slopes.copy()
-
-        t, rows = 0.0, [loop.read()]
-        while t < times[-1]:
-            end = times[-1]
-            for fmu, states, _ in parts:
-                *_, is_timed, event_time = fmu.newDiscreteStates()
-                end = min(end, event_time) if is_timed else end
-                fmu.enterContinuousTimeMode(), fmu.getContinuousStates(states, len(states))
-            solver = LSODA(rates, t, x.copy(), end, rtol=1e-8, atol=1e-8)
-            while solver.status == "running":
-                solver.step()
-                for sample in times[len(rows) : np.searchsorted(times, solver.t, side="right")]:
-                    rates(sample, solver.dense_output()(sample))
-                    rows.append(loop.read())
-                rates(t := solver.t, solver.y)
-                if any([pilot.completedIntegratorStep()[0], ship.completedIntegratorStep()[0]]):
-                    break
-            pilot.enterEventMode(), ship.enterEventMode()
-    return np.array(rows)
 
 
 @pytest.mark.parametrize("name", controllers.CONTROLLERS)
@@ -103,7 +33,6 @@ def test_controller_runs_alone_and_in_its_loop(name):
     coarse, fine = (
         np.abs(as_cosimulation(name, h, times[:11]) - states[:11]).max() for h in (step, step / 2)
     )
-    print(name, np.abs(as_model_exchange(name, times) - states).max(), coarse, fine)
     assert coarse / fine == approx(2, abs=0.2)
 
 

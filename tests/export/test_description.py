@@ -137,6 +137,15 @@ def test_directional_derivatives_are_exact():
     )
 
 
+def test_derivatives_at_initialisation_go_through_the_initial_states():
+    unknowns, knowns = mixer().references("y_1_2", "der(x)"), mixer().references("u_1")
+    with mixer().instance(start=None, u_2=3.0) as fmu:
+        fmu.enterInitializationMode()
+        assert fmu.getDirectionalDerivative(unknowns, knowns, [1]) == approx([3, 0.5], rel=1e-14)
+        fmu.exitInitializationMode()
+        assert fmu.getDirectionalDerivative(unknowns, knowns, [1]) == [0, 0]
+
+
 def test_parameter_that_follows_another_keeps_its_bounds():
     diagram = Diagram("halved")
     lag = diagram.add("lag", Lag(T=diagram.parameter("whole", 4.0) / 2 - 1))

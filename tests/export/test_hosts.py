@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from export.hosting import CS, Exported, controller, golden, plant, states_of
+from export.hosting import CS, Exported, controller, plant, states_of
+from export.masters import as_cosimulation
 from export.test_calls import busy
 from export.test_description import EveryFunction
 from pytest import approx
@@ -34,7 +35,7 @@ def run(*command, cwd, **environment):
 
 
 class Case:
-    """A controller alone, with inputs and a gain that are not its defaults; and in its loop."""
+    """A controller alone, with inputs and a gain that are not its defaults; and in its loop, as FMPy runs it."""
 
     def __init__(self, name):
         self.pilot, self.plant = controller(name, ("linux64", "win64")), plant(name)
@@ -46,10 +47,11 @@ class Case:
         self.alone = approx([direct[port][-1] for port in self.outputs], abs=1e-6)
 
         self.signals, self.controls, self.states = list(ports), self.plant.names("input"), states_of(name)
-        self.step = self.pilot.block.communication_step / 10
-        # Each host couples in its own way, with an error in proportion to the step.
-        wanted = golden(name)[golden(name)["t"] == LOOP_STOP][0]
-        self.in_loop = approx([wanted[state] for state in self.states], abs=3 * self.step)
+        self.step = self.pilot.block.communication_step
+        self.in_loop, self.in_lagging_loop = (
+            approx(as_cosimulation(name, self.step, [0, LOOP_STOP], lagging)[-1].tolist(), abs=1e-6)
+            for lagging in (False, True)
+        )
 
 
 case_of = cache(Case)
@@ -112,7 +114,7 @@ def test_pyfmi(name, tmp_path):
     job |= {"controller": case.pilot.path, "plant": case.plant.path, "stop": STOP, "loop_stop": LOOP_STOP}
     python = Path(os.environ["BLOCKTACKLE_HOSTS"], "pyfmi", "bin", "python").resolve()
     answers = json.loads(run(python, HERE / "drive_pyfmi.py", json.dumps(job), cwd=tmp_path).splitlines()[-1])
-    assert answers == {"ME": case.alone, "CS": case.alone, "Master": case.in_loop}
+    assert answers == {"ME": case.alone, "CS": case.alone, "Master": case.in_lagging_loop}
 
 
 def in_omsimulator(folder, fmus, commands, stop, step):
@@ -172,12 +174,12 @@ def test_libcosim(name):
             ends = [n for i in (source, 1 - source) for n in (i, *fmus[i].references(port))]
             execution.connect_real_variables(*ends)
     assert execution.step(round(LOOP_STOP / case.step))
-    assert observer.last_real_values(1, case.plant.references(*case.states)) == case.in_loop
+    assert observer.last_real_values(1, case.plant.references(*case.states)) == case.in_lagging_loop
 
 
 @pytest.mark.parametrize(
     ("model", "options"),
-    [(busy, {"history_rows": 1024}), (controllers.cndsc, {"solver": "rk4", "step": 0.01})],
+    [(busy, {"history_rows": 1024}), (controllers.rnsmc, {"solver": "rk4", "step": 0.01})],
 )
 def test_sources_run_clean_under_the_sanitisers(model, options, tmp_path):
     sources = Exported(model(), **options).folder / "sources"
