@@ -109,8 +109,8 @@ class Table(_Tabulated):
             )
         columns = np.reshape(s.values, (len(s.times), -1)).T
         if self.hold:
-            row = np.maximum(np.searchsorted(s.times, s.t, side="right") - 1, 0)
-            elements = [np.take(column, row) for column in columns]
+            row = np.searchsorted(s.times, s.t, side="right") - 1
+            elements = [np.take(column, row, mode="clip") for column in columns]
         else:
             elements = [np.interp(s.t, s.times, column) for column in columns]
         value = np.reshape(np.array(elements), s.values.shape[1:])
@@ -151,7 +151,7 @@ class Lookup2D(_Tabulated):
         (i, down), (j, across) = _cell(s.rows, s.u1), _cell(s.columns, s.u2)
 
         def along(row: Any) -> Any:
-            left, right = (np.take(s.values, row * len(s.columns) + column) for column in (j, j + 1))
+            left, right = (np.take(s.values, row * len(s.columns) + k, mode="clip") for k in (j, j + 1))
             return left + across * (right - left)
 
         s.y = along(i) + down * (along(i + 1) - along(i))
@@ -160,4 +160,5 @@ class Lookup2D(_Tabulated):
 def _cell(points: Any, x: Any) -> tuple[Any, Any]:
     """The interval that holds x, and how far along it x lies."""
     index = np.searchsorted(points[1:-1], x, side="right")
-    return index, np.clip((x - np.take(points, index)) / np.take(np.diff(points), index), 0.0, 1.0)
+    start, width = (np.take(table, index, mode="clip") for table in (points, np.diff(points)))
+    return index, np.clip((x - start) / width, 0.0, 1.0)
