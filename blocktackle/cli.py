@@ -195,17 +195,23 @@ def draw(
     dpi: Annotated[float, Option(help="Resolution of a PNG.")] = 200,
 ) -> None:
     """Draw a model's block diagram."""
+    from blocks import ParameterError
     from diagrams.views.drawing import draw as draw_diagram
 
-    from .models import load_model, read_value
+    from .models import load_model
     from .outputs import PICTURES, check_outputs
 
     found = load_model(model, settings or [])
     path = output or Path(f"{found.name}.svg")
     check_outputs([path], PICTURES)
     opened: Any = expand or False
-    if len(opened or ()) == 1 and (opened[0] == "all" or opened[0].isdecimal()):
-        opened = opened[0] == "all" or read_value(opened[0])
+    match expand:
+        case ["all"]:
+            opened = True
+        case [levels] if levels.isdecimal():
+            opened = int(levels)
+    for name in found.parameters.keys() - found.block.variables.keys():
+        raise ParameterError(f"draw can set only the model's own arguments and parameters, not {name!r}.")
     draw_diagram(found.block.replace(**found.parameters), path, expand=opened, symbols=symbols, dpi=dpi)
     say(f"Wrote {path}")
 

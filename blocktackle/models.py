@@ -21,8 +21,7 @@ LIBRARY: dict[str, type[Block]] = {
     for name, value in sorted(vars(blocks).items())
     if isinstance(value, type) and issubclass(value, Block) and value not in (Block, Fmu)
 }
-_FMU_ARGUMENTS = ("interface", "engine", "tolerance", "feedthrough", "outputs")
-_TEXT_TYPES = (str, "str")  # an annotation may be the type or its name
+_FMU_ARGUMENTS = ("interface", "engine", "outputs")
 
 
 @dataclass(frozen=True)
@@ -128,8 +127,8 @@ def _call(name: str, function: Callable[..., Any], values: dict[str, Any]) -> An
     if missing := [key for key, a in arguments.items() if a.default is a.empty and key not in given]:
         raise ParameterError(f"{name} needs {listed(missing)}. Give --set {missing[0]}=VALUE.")
     for key, value in given.items():
-        is_text = key in arguments and arguments[key].annotation in _TEXT_TYPES
-        if isinstance(value, str) and not is_text and (is_fmu(value) or _is_python(value)):
+        takes_text = key in arguments and arguments[key].annotation in (str, "str")
+        if isinstance(value, str) and (is_fmu(value) or _is_python(value)) and not takes_text:
             given[key] = load_model(value, [], step=values.get(f"{key}.step")).block
     block = function(**given)
     if isinstance(block, Block):  # a name with no dot is an argument, or one of the block's own

@@ -59,7 +59,10 @@ def prepare(
     if is_fmu(text):
         archive = Archive(text, None)
         options = {"start": archive.start or 0, "stop": archive.stop} | options
-        step = options.pop("step", archive.step) or (_span(options, text) or 1) / _DEFAULT_STEPS
+        span = _span(options, text)
+        for name in options.keys() & {"solver", "atol", "max_step"}:
+            raise ParameterError(f"An FMU takes --step and --rtol, but not --{name.replace('_', '-')}.")
+        step = options.pop("step", archive.step or (span or 1) / _DEFAULT_STEPS)
         model = load_model(text, settings, step=step, tolerance=options.pop("rtol", None))
     else:
         model = load_model(text, settings)

@@ -95,6 +95,7 @@ def test_a_built_in_loop_has_its_own_end_and_takes_an_fmu(command):
     command("run steering -o direct.csv -r psi -r 'ship.r*'")
     assert last("time [s]", "direct.csv") == 30
     command("export nsmc --platform native")
+    assert "--stop" in command("run nsmc.fmu", status=1)
     command("run steering --set controller=nsmc.fmu --set controller.step=0.002 -o out.csv")
     assert 0 < abs(last("psi [rad]") - last("psi [rad]", "direct.csv")) < 1e-4
 
@@ -108,6 +109,7 @@ def test_export_then_run_the_fmu(command):
     command("run lag.fmu --stop 1 --step 0.4 -s interface=me -s T=1 -i u=1 -o out.csv")
     assert last("y [rad]") == pytest.approx(1 - np.exp(-0.8))
     assert "Communication step" in command("list lag.fmu")
+    assert "not --solver" in command("run lag.fmu --solver rk4", status=1)
 
 
 def test_sweep(command):
@@ -173,6 +175,7 @@ def test_demo(command):
         ("sweep steering -v ship.K=1,2 -m rsm:e", "Did you mean 'rms'"),
         ("sweep steering -v ship.psi0=-0.1,-0.2 -o kept.csv", "Every run failed"),
         ("draw steering --expand controler", "Did you mean 'controller'"),
+        ("draw steering --set ship.K=1", "model's own"),
         ("demo -o kept.csv", "Cannot make the folder"),
     ],
 )

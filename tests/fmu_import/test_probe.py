@@ -149,6 +149,8 @@ def test_save_and_restore(probe):
             run.restore(saved)
         with pytest.raises(SimulationError, match="only the simulation that saved it"):
             other.restore(saved)
+    with pytest.raises(SimulationError, match=r"released|closed"):
+        run.restore(saved)
 
 
 def test_an_fmu_can_end_the_run(probe):

@@ -150,6 +150,8 @@ class FmuSession(Session):
             ) from error
 
     def restore(self, saved: Any) -> None:
+        if not self._release.alive:
+            raise SimulationError(f"{self._label} has been released. Restore into a new Simulation.")
         try:
             self.instance.restore(saved[3])
         except Exception as error:
