@@ -197,9 +197,16 @@ class Block(metaclass=_FreezesAfterInit):
             self._variables[name] = variable = copy.copy(variable)
             vars(variable)["unit"] = unit  # read from the value; `like` still ties it to a port
 
+    def _check_unit(self, name: str, variable: Variable) -> None:
+        try:
+            units.scale(variable.unit)
+        except ParameterError as error:
+            raise ParameterError(f"{self.title}.{name}: {error}") from None
+
     def _finish(self) -> None:
         """Check the declarations, fill in the defaults and freeze."""
         for name, variable in list(self._variables.items()):
+            self._check_unit(name, variable)
             for other in (variable.like, variable.shape):
                 if isinstance(other, str) and other not in self._variables:
                     raise unknown_name(f"{self.title}.{name} follows the undeclared", other, self._variables)

@@ -1,13 +1,23 @@
 """Units, read by pint. Angle counts as a dimension, so Hz is not rad/s."""
 
+import math
 import re
 from functools import cache
 from typing import Any, NamedTuple
 
 from .errors import ParameterError
 
-_BASE_SYMBOL = r"(m|s|kg|rad)(\^\d)?"
-_PLAIN_SI = re.compile(rf"(1|{_BASE_SYMBOL})([*/]{_BASE_SYMBOL})*")
+# The commonest units, as a scale and the powers of kg, m, rad and s, are spared pint's half second of start-up.
+_COMMON = {
+    "1": (1.0, 0, 0, 0, 0),
+    "kg": (1.0, 1, 0, 0, 0),
+    "m": (1.0, 0, 1, 0, 0),
+    "rad": (1.0, 0, 0, 1, 0),
+    "s": (1.0, 0, 0, 0, 1),
+    "N": (1.0, 1, 1, 0, -2),
+    "deg": (math.pi / 180, 0, 0, 1, 0),
+}
+_FACTOR = re.compile(rf"([*/])({'|'.join(_COMMON)})(?:\^(\d))?")
 _QUANTITY = re.compile(r"\s*([-+]?(?:inf|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?))\s*([^\d\s,.].*|1/.*|)")
 
 Dimension = tuple[tuple[str, float], ...]
@@ -27,6 +37,22 @@ def _registry() -> Any:
 
 @cache
 def _read(unit: str) -> _Reading:
+    if not isinstance(unit, str) or _FACTOR.sub("", f"*{unit}"):
+        return _read_with_pint(unit)
+    factors = [
+        (_COMMON[name], int(power or 1) * (1 if sign == "*" else -1))
+        for sign, name, power in _FACTOR.findall(f"*{unit}")
+    ]
+    powers = {
+        base: sum(row[i] * power for row, power in factors)
+        for i, base in enumerate(("kg", "m", "rad", "s"), 1)
+    }
+    return _Reading(
+        math.prod(row[0] ** power for row, power in factors), tuple(p for p in powers.items() if p[1])
+    )
+
+
+def _read_with_pint(unit: str) -> _Reading:
     registry = _registry()
     try:
         zero, one = (registry.Quantity(value, unit).to_base_units() for value in (0.0, 1.0))
@@ -39,8 +65,8 @@ def _read(unit: str) -> _Reading:
 
 
 def scale(unit: str | None) -> float:
-    """The size of one `unit` in SI. Plain SI is spared pint's half second of start-up."""
-    return 1.0 if unit is None or _PLAIN_SI.fullmatch(unit) else _read(unit).scale
+    """The size of one `unit` in SI."""
+    return 1.0 if unit is None else _read(unit).scale
 
 
 def dimension(unit: str) -> Dimension:

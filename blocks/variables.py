@@ -34,7 +34,6 @@ class Variable:
             raise unknown_name("There is no kind", self.kind, [*DTYPES, "any"])
         if self.like is not None and self.unit is not None:
             raise BlockError(f"like={self.like!r} already sets the unit. For the shape alone, use shape=.")
-        units.scale(self.unit)
 
     @property
     def literal_shape(self) -> Shape | None:

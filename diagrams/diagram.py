@@ -222,6 +222,7 @@ class Diagram(Block):
             raise WiringError(f"{self.name!r} already has a port or parameter {name!r}. Choose another name.")
         if variable.like is not None and variable.like not in self._variables:
             raise unknown_name(f"{self.name}.{name} follows the undeclared", variable.like, self._variables)
+        self._check_unit(name, variable)
         self._change()
         self._variables[name] = variable
 

@@ -14,6 +14,8 @@ from blocks.variables import Array
 from ..solvers import SOLVERS
 
 _MOST_FIXED_STEPS = 1e11
+# So that a model at rest does not stride over a brief input. A round number would keep in time with a sine.
+_FEWEST_STEPS = 325 * math.pi
 _TIME = Parameter(unit="s", shape=(), above=-math.inf, below=math.inf)
 _DURATION = Parameter(unit="s", shape=(), above=0)
 _RTOL = Parameter(shape=(), at_least=1e-14, below=1)
@@ -64,6 +66,10 @@ class Options:
                 "The default solver chooses its own steps. For fixed ones add solver='rk4'. To cap its steps "
                 "give max_step, and to space the recorded samples give interval."
             )
+
+    def longest_step(self, stop: float) -> float:
+        """The cap on the steps of a run to `stop`."""
+        return self.max_step or (stop - self.start) / _FEWEST_STEPS
 
     def check_stop(self, stop: Any, name: str = "stop") -> float:
         """A time to run to, in seconds."""

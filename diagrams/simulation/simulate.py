@@ -17,8 +17,6 @@ from .recording import Recording, plan_recording
 from .result import Result, Statistics
 from .run import Run
 
-_FEWEST_STEPS = 1000  # so that a model at rest does not stride over a smooth, brief input
-
 
 def simulate(
     diagram: Block,
@@ -67,8 +65,7 @@ def record_run(
     times, stop = recording.times, float(recording.times[-1])
     values = np.empty((len(times), len(recording.elements))) if into is None else into
     run.record(times, recording.elements, values)
-    if run.options.max_step is None:
-        run.now.max_step = (stop - run.options.start) / _FEWEST_STEPS
+    run.now.max_step = run.options.longest_step(stop)
 
     def recorded(rows: int) -> Result:
         statistics = Statistics(run.now.steps, run.now.rejected, run.now.stiff_steps)

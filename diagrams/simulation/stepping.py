@@ -67,6 +67,7 @@ class Simulation:
             )
         self._ready()
         self._signals = None
+        self._run.now.max_step = self._run.options.longest_step(end)
         try:
             self._run.advance(end)
         except Exception:

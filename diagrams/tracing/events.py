@@ -6,6 +6,7 @@ import casadi as ca
 
 from .ledger import Event, Region, Role, current
 from .terms import Term, boolean, expression, margin, truth
+from .variation import Variation
 
 _TINY = 1e-300
 
@@ -24,7 +25,7 @@ def locate(condition: Any) -> Any:
     ledger, condition = current.get(), truth(condition)
     if not isinstance(condition, Term) or ledger.clock:
         return condition
-    if ledger.regions_in(condition.sx) <= {Region.COUNT}:  # it changes only where steps end anyway
+    if ledger.variation(condition.sx) <= Variation.STEPS:  # it changes only where steps end anyway
         return condition
     held = ledger.new(Region.MEMORY)
     changed = Term(ca.ne(held, condition.sx), lambda: (1 - 2 * held) * margin(condition))

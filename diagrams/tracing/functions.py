@@ -10,7 +10,7 @@ from blocks.variables import Array
 
 from .arrays import FUNCTIONS, Traced, elementwise, has_terms, objects, traced
 from .ledger import current
-from .terms import Term, expression, is_boolean, select
+from .terms import Term, compare, expression, is_boolean, select
 from .timers import knots_passed
 
 
@@ -100,7 +100,7 @@ def _knots_below(a: Any, v: Any, side: str) -> Any:
         count = Term(ca.SX(0))
         for power in reversed(range(len(knots).bit_length())):
             knot = _look_up(padded, count + (2**power - 1))
-            count = count + 2**power * (knot < x if side == "left" else knot <= x)
+            count = count + 2**power * compare(ca.OP_LT if side == "left" else ca.OP_LE, knot, x)
         return count
 
     return elementwise(bisect, v)

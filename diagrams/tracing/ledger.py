@@ -11,6 +11,7 @@ import numpy as np
 from blocks.variables import Array
 
 from .terms import SX, Term, expression
+from .variation import Variation, Variations
 
 
 class Region(Enum):
@@ -30,6 +31,13 @@ class Region(Enum):
     UNKNOWN = auto()  # torn signals of algebraic loops
     DIRECTION = auto()  # along which derivatives are taken: states, then inputs, then unknowns
     STREAM = auto()  # a number made from a block's path, which picks its noise
+
+
+_VARIATIONS = {
+    **dict.fromkeys((Region.PARAMETER, Region.SEED, Region.STREAM), Variation.CONSTANT),
+    Region.COUNT: Variation.STEPS,
+    Region.TIME: Variation.LINE,
+}
 
 
 class Role(Enum):
@@ -94,9 +102,10 @@ class Ledger:
         self.tables = tables
         self.symbols: dict[Region, list[SX]] = defaultdict(list)
         self.results: dict[Role, list[SX]] = defaultdict(list)
-        self._regions: dict[int, Region] = {}
+        self._variations: dict[int, Variation] = {}
+        self.variation = Variations(self._variations)
         self.time, self.seed, self.instant = (self.new(r) for r in (Region.TIME, Region.SEED, Region.INSTANT))
-        self.clock: tuple[SX, SX] | None = None  # a sampled block's count and tick
+        self.clock: tuple[SX, SX] | None = None  # a sampled block's tick number and tick
         self.reads_time = False
         self.switches = False  # whether it compares or rounds a signal, and so may cause chatter
         self._draws = 0
@@ -109,7 +118,7 @@ class Ledger:
         """A fresh symbol."""
         symbol = ca.SX.sym(region.name)
         self.symbols[region].append(symbol)
-        self._regions[symbol.element_hash()] = region
+        self._variations[symbol.element_hash()] = _VARIATIONS.get(region, Variation.SIGNAL)
         return symbol
 
     def add(self, role: Role, value: Any) -> None:
@@ -136,14 +145,9 @@ class Ledger:
             self.add(Role.MEMORY_START, start)
             self.add(Role.MEMORY_AFTER, after)
 
-    def regions_in(self, sx: SX) -> set[Region]:
-        """The kinds of symbol in an expression, but for those that are constant through a run."""
-        found = {self._regions[symbol.element_hash()] for symbol in ca.symvar(sx)}
-        return found - {Region.PARAMETER, Region.SEED, Region.STREAM}
-
     def is_constant(self, sx: SX) -> bool:
-        """Whether an expression depends on nothing but parameters and the seed."""
-        return not self.regions_in(sx)
+        """Whether a scalar depends on nothing but parameters and the seed."""
+        return self.variation(sx) is Variation.CONSTANT
 
     def draw(self) -> SX:
         """A new standard normal number, which depends only on the seed and the block's path."""

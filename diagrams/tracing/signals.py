@@ -64,7 +64,7 @@ class TracingSignals(Signals):
 
     def _delay(self, value: Any, time: Any, initial: Any) -> Term:
         ledger = current.get()
-        if not ledger.is_constant(ca.vertcat(expression(time), expression(initial))):
+        if not (ledger.is_constant(expression(time)) and ledger.is_constant(expression(initial))):
             raise BlockError("A delay's time and initial value may depend on parameters only.")
         for role, result in ((Role.DELAY_INPUT, value), (Role.DELAY_TIME, time), (Role.DELAY_START, initial)):
             ledger.add(role, result)

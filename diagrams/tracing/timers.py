@@ -15,8 +15,9 @@ from blocks.variables import Array
 from .events import locate
 from .ledger import Region, Role, current
 from .terms import RULES, SX, Term, boolean, compare, expression, select
+from .variation import Variation
 
-_FLOOR_ORIGIN = 2.0**44  # a count starts at zero, and a floor may be negative
+_ORIGIN = 2.0**44  # a count starts at zero, but floors and tick numbers may be negative
 _FASTEST_STAIRS = 1e6  # jumps a second; finer ones are only rounding
 
 
@@ -26,6 +27,18 @@ def timer(due: Callable[[SX], SX]) -> tuple[SX, SX]:
     count, tick = ledger.new(Region.COUNT), ledger.new(Region.TICK)
     ledger.add(Role.DUE, due(count))
     return count, tick
+
+
+def clock(period: SX, offset: SX) -> tuple[SX, SX]:
+    """How many ticks there have been since t = 0, and the tick. A run that starts before then ticks there too."""
+
+    def due(count: SX) -> SX:
+        number = count - _ORIGIN
+        first = offset if offset.is_zero() else ca.if_else(number < 0, ca.fmod(offset, period), offset)
+        return first + number * period
+
+    count, tick = timer(due)
+    return count - _ORIGIN, tick
 
 
 def knots_passed(knots: Array, x: Any) -> Term | None:
@@ -45,20 +58,10 @@ def knots_passed(knots: Array, x: Any) -> Term | None:
 def _line_in_time(sx: SX) -> tuple[SX, SX] | None:
     """The value at t = 0 and the slope, if the expression is a straight line in time."""
     ledger = current.get()
-    if not ledger.reads_time or not ca.depends_on(sx, ledger.time):
+    if not ledger.reads_time or ledger.variation(sx) is not Variation.LINE:
         return None
-    slope, at_zero = ca.jacobian(sx, ledger.time), ca.substitute(sx, ledger.time, ca.SX(0))
-    straight = ledger.is_constant(ca.vertcat(slope, at_zero)) and not slope.is_zero() and _is_smooth(sx)
-    return (at_zero, slope) if straight else None
-
-
-def _is_smooth(sx: SX) -> bool:
-    """Whether time passes only through arithmetic. A sawtooth has a constant slope too."""
-    time = current.get().time
-    if sx.is_symbolic() or not ca.depends_on(sx, time):
-        return True
-    arithmetic = sx.op() in (ca.OP_ADD, ca.OP_SUB, ca.OP_MUL, ca.OP_DIV, ca.OP_NEG, ca.OP_TWICE)
-    return arithmetic and all(_is_smooth(sx.dep(i)) for i in range(sx.n_dep()))
+    slope = ca.jacobian(sx, ledger.time)
+    return None if slope.is_zero() else (ca.substitute(sx, ledger.time, ca.SX(0)), slope)
 
 
 def _scheduled(operation: int, a: Any, b: Any) -> Any:
@@ -89,11 +92,9 @@ def _comparison(operation: int) -> Callable[[Any, Any], Any]:
         if (scheduled := _scheduled(operation, a, b)) is not None:
             return scheduled
         ledger, literal = current.get(), compare(operation, a, b)
-        if ledger.reads_time and ledger.regions_in(literal.sx) == {Region.TIME, Region.COUNT}:
-            difference = expression(a) - expression(b)
-            if _is_smooth(difference):  # such as t % 1 < 0.1, whose pieces each end on a timer
-                return locate(literal)
-        ledger.switches |= not ledger.is_constant(literal.sx)
+        if ledger.reads_time and ledger.variation(literal.sx) is Variation.CURVE:
+            return locate(literal)
+        ledger.switches = ledger.switches or ledger.variation(literal.sx) is Variation.SIGNAL
         return literal
 
     return rule
@@ -108,9 +109,9 @@ def _stairs(sx: SX) -> Term | None:
     moves, rises = slope != 0, slope > 0
     rising_start = ca.if_else(rises, at_zero, -at_zero)
     count, _ = timer(
-        lambda count: ca.if_else(moves, (count - (_FLOOR_ORIGIN - 1) - rising_start) / ca.fabs(slope), np.inf)
+        lambda count: ca.if_else(moves, (count - (_ORIGIN - 1) - rising_start) / ca.fabs(slope), np.inf)
     )
-    level = count - _FLOOR_ORIGIN
+    level = count - _ORIGIN
     return Term(ca.if_else(moves, ca.if_else(rises, level, -1 - level), ca.floor(at_zero)))
 
 

@@ -18,7 +18,7 @@ from blocks.variables import DTYPES, Shape
 from .arrays import elementwise, objects, traced
 from .ledger import Event, Ledger, Region, Role, Tables, current
 from .terms import SX, Term, boolean, expression
-from .timers import timer
+from .timers import clock
 
 Indices = NDArray[np.intp]
 
@@ -114,7 +114,7 @@ class Tracer:
         periods, offsets = ([self.given[name] for name in block.variables_of(r)] for r in (Period, Offset))
         if periods:
             self.period, offset = expression(periods[0]), expression(offsets[0] if offsets else 0.0)
-            self.ledger.clock = timer(lambda count: offset + count * self.period)
+            self.ledger.clock = clock(self.period, offset)
 
     def outputs(self) -> dict[str, Any]:
         """Write all the block's other results into the ledger, and return its outputs."""

@@ -162,7 +162,7 @@ def test_rerun_is_bit_identical():
 
 
 def test_stepping_by_hand_adds_no_lag():
-    simulation = Simulation(Integrator(1), inputs={"u": 0})
+    simulation = Simulation(Integrator(1), inputs={"u": 0}, max_step=0.1)
     for _ in range(10):
         simulation["u"] = -simulation["y"]
         simulation.step(0.1)

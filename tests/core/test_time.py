@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 from pytest import approx
-from small_models import Counter, OfTime, chain
+from small_models import Counter, Ode, OfTime, chain
 
 from blocks import Block, Integrator, Output, Parameter, Step, UnitDelay, ZeroOrderHold
-from diagrams import Diagram, simulate
+from diagrams import Diagram, Simulation, simulate
 
 SOLVERS = [{}, {"solver": "rk4", "step": 0.37}]
 
@@ -35,6 +35,19 @@ def test_periodic_jumps_are_scheduled(options):
     result = simulate(chain(f=Periodic(), area=Integrator()), 6, start=-2, interval=1, **options)
     assert result["area.y"][-1] == approx([0.004, 0.004, 4, 4, -12, 12, 6, 8, 0.001], abs=1e-11)
     assert result["f.y"][:, 3].tolist() == [-1, -1, 0, 0, 1, 1, 2, 2, 3]
+
+
+@pytest.mark.parametrize("options", SOLVERS)
+def test_narrow_windows_in_curves_of_time_are_found(options):
+    windows = Ode(lambda t, x: [(t - 50.03) ** 2 < 1e-6, np.sin(t) > 0.999999], x=[0, 0])
+    assert simulate(windows, 100, **options)["x"][-1] == approx([0.002, 32 * np.arccos(0.999999)], abs=1e-10)
+
+
+def test_model_at_rest_does_not_stride_over_a_smooth_bump():
+    bump = Ode(lambda t, x: np.exp(-(((t - 50.03) / 0.05) ** 2)))
+    simulation = Simulation(bump)
+    simulation.advance(100)
+    assert [simulation["x"], simulate(bump, 100)["x"][-1]] == approx([0.05 * np.pi**0.5] * 2, abs=1e-8)
 
 
 def test_floor_of_time_is_counted():
@@ -69,6 +82,11 @@ def test_several_rates_with_offsets(rates, options):
 def test_ticks_keep_their_times_when_the_run_starts_later(rates):
     result = simulate(rates, 1e6 + 0.5, start=1e6 + 0.1, interval=0.1)
     assert result["fast.y"] - 1e6 == approx([0.1, 0.1, 0.25, 0.25, 0.45], abs=1e-9)
+
+
+def test_ticks_reach_back_before_time_zero(rates):
+    result = simulate(rates, 0.25, start=-1, interval=0.25)
+    assert result["fast.y"] == approx([-1, -0.75, -0.55, -0.35, -0.15, 0.25])
 
 
 def test_jump_before_the_start_has_happened_and_counters_begin_at_the_start():
