@@ -65,8 +65,9 @@ def plot_signals(
         )
     across = math.ceil(len(panels) / _MOST_ROWS)
     down = math.ceil(len(panels) / across)
-    widths = [4.5] * bool(tracks) + [3 + 4 / across] * across
-    with new_figure((sum(widths), max(0.8 + 1.5 * down, 3.5)), title, path) as figure:
+    height = max(0.8 + 1.5 * down, 3.5)
+    widths = [max(4.5, 0.7 * height)] * bool(tracks) + [3 + 4 / across] * across
+    with new_figure((sum(widths), height), title, path) as figure:
         grid = figure.add_gridspec(down, len(widths), width_ratios=widths)
         first = None
         for i, names in enumerate(panels):
