@@ -6,6 +6,7 @@ from dataclasses import replace
 from .expressions import WIDTH, function
 from .layout import Layout
 from .looped import LoopCases, Looped
+from .rewriting import quicker
 from .straight import Lanes, OneRun
 from .stride import stride_source
 
@@ -65,7 +66,8 @@ class Functions:
         """Add `model_rates` and, if it can, `model_stride`. Returns whether it did."""
         layout, states = self.layout, len(results) - 1
         assert layout.hoisting is not None
-        results = layout.hoisting.with_reciprocals(results)
+        is_one_small_run = layout.lanes == 1 and len(layout.program.operations) < MOST_STRAIGHT
+        results = quicker(layout.hoisting, results, reorder=is_one_small_run)
         if not (
             self.add("model_rates", results, scalars=1) and may_stride and 0 < states <= _MOST_STRIDE_STATES
         ):

@@ -1,13 +1,11 @@
 """Finds how often each operation's value changes, so that it is worked out no more often than that."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from enum import IntEnum
 
 from ..tracing.ledger import Region
-from .expressions import ARITHMETIC, KERNELS
+from .expressions import KERNELS
 from .program import Program
-
-_STEPWISE = {"floor", "ceil", "fmod", "lt", "le", "eq", "ne", "table"}
 
 
 class Pace(IntEnum):
@@ -61,44 +59,6 @@ class Hoisting:
             elif name in KERNELS or costly.intersection(operands):
                 costly.add(number)
         return sorted(terms & costly)
-
-    def with_reciprocals(self, results: Iterable[int]) -> list[int]:
-        """The results, with division by a steady value made multiplication.
-
-        That adds a rounding, so it is not done where a floor or a comparison could magnify it:
-        49 · (1/49) is below 1.
-        """
-        program, results = self.program, list(results)
-        numbers = program.needed(results, self.is_steady)
-        exact: set[int] = set()
-        for number in reversed(numbers):
-            name, operands, _ = program.operations[number]
-            passes_on = name in ARITHMETIC or name in (
-                "fabs",
-                "fmin",
-                "fmax",
-                "at_most",
-                "at_least",
-                "select",
-                "if_else_zero",
-            )
-            if name in _STEPWISE or (number in exact and passes_on):
-                exact.update(operands)
-        renamed: dict[int, int] = {}
-        for number in numbers:
-            name, operands, _ = program.operations[number]
-            new = [renamed.get(i, i) for i in operands]
-            if name == "div" and number not in exact and self.is_steady(new[1]):
-                renamed[number] = program.apply("mul", new[0], self._reciprocal(new[1]))
-            elif new != list(operands):
-                renamed[number] = program.apply(name, *new)
-        return [renamed.get(number, number) for number in results]
-
-    def _reciprocal(self, number: int) -> int:
-        name, _, value = self.program.operations[number]
-        if name == "const" and float(value):
-            return self.program.constant(1 / float(value))
-        return self.program.apply("inv", number)
 
     def _pace_of_input(self, region: Region, index: int) -> Pace:
         if region in (Region.PARAMETER, Region.SEED) or (region is Region.COUNT and not self._clocks[index]):

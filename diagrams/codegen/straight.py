@@ -84,8 +84,9 @@ class OneRun(_Writer):
         elif number in self.packing.sums:
             packs, others = self.packing.sums[number]
             total = self.define("v4", _by_halves([self.vectors[members] for members in packs]))
-            halves = [f"({total}[0] + {total}[2])", f"({total}[1] + {total}[3])"]
-            self.names[number] = self.define("double", _by_halves([*halves, *map(self._scalar, others)]))
+            # The other terms join the first lane, which is at hand while the rest are being moved.
+            first = _by_halves([*map(self._scalar, others), f"{total}[0]"])
+            self.names[number] = self.define("double", f"({first} + {total}[2]) + ({total}[1] + {total}[3])")
         else:
             self.names[number] = self.define("double", scalar(name, [self._scalar(i) for i in operands]))
         if members:
