@@ -32,8 +32,9 @@ BT_INLINE v4 bt_exp_normal(v4 x) {
     return (v4)((bits4)bt_exp_fraction(x, rounded) + ((bits4)rounded << 52));
 }
 
-/* Scaling in two halves overflows and underflows as it should. Narrow Gaussians come here often. */
-BT_APART v4 bt_exp_extreme(v4 x) {
+/* Scaling in two halves overflows and underflows as it should. Narrow Gaussians come here often, and a
+   call would make every caller keep its vectors in memory. */
+BT_INLINE v4 bt_exp_extreme(v4 x) {
     v4 held = BT_BLEND(x < -746, BT_ALL(0), BT_BLEND(x > 710, BT_ALL(710), x));
     v4 rounded = held * 1.4426950408889634 + BT_ROUNDER, half = held * 0.7213475204444817 + BT_ROUNDER;
     bits4 one = (bits4)BT_ALL(1), first = (bits4)half << 52, second = ((bits4)rounded << 52) - first;

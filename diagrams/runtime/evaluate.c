@@ -54,12 +54,12 @@ static int newton(Run *r, double t, const double *x) {
 }
 
 static Status solve_loops(Run *r, double t, const double *x) {
-    static const double guesses[] = {0, 1, -1, 0.1};
+    static const double guesses[] = {0, 1, -1, 0.1, 10, -10, 1e3, -1e3, 1e6};
     int64_t n = MODEL(r)->unknowns;
     double *z = r->v + MODEL(r)->at_unknown, *last = loop_matrix(r) + band_size(&MODEL(r)->loop_band);
     copy(last, z, n);
     if (newton(r, t, x)) return BT_OK;
-    for (int attempt = 0; attempt < 4; attempt++) {
+    for (size_t attempt = 0; attempt < sizeof guesses / sizeof *guesses; attempt++) {
         for (int64_t i = 0; i < n; i++) z[i] = guesses[attempt];
         if (newton(r, t, x)) return BT_OK;
     }

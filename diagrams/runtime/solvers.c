@@ -200,7 +200,8 @@ static Status controlled_step(Run *r, double limit, Step *step) {
     int64_t n = MODEL(r)->states;
     if (now->h == 0) {
         double size = scaled_size(r, r->x, r->x), speed = scaled_size(r, r->k, r->x);
-        now->h = least(1e-4 * (now->horizon - now->t), speed > 0 ? 0.01 * most(size, 1e3) / speed : INFINITY);
+        /* Small, and no round fraction of the run, which could be whole cycles of a sine. */
+        now->h = least(3.4557e-6 * (now->horizon - now->t), speed > 0 ? 0.01 * most(size, 1e3) / speed : INFINITY);
     }
     for (double growth = 5;; growth = 1, now->rejected++) {
         double h = least(most(now->h, 4 * EPSILON * fabs(now->t)), now->max_step), error = INFINITY;
