@@ -56,6 +56,10 @@ def export_fmu(
             f"{system.foreigners[0].node.label} cannot be exported: it runs Python or another FMU, and an FMU "
             "holds only equations. Write it as equations, or leave it out and make its wires ports."
         )
+    if not system.hierarchy.variables:
+        raise BlockError(
+            f"{system.name!r} has no ports, parameters or states, and an FMU needs at least one."
+        )
     if communication_step is None:
         communication_step = getattr(block, "communication_step", None) or options.step
     if stop is None:

@@ -3,7 +3,7 @@
 #define BT_FMI_H
 
 /* The standard wants a prefix on the functions in sources, and none in a library. */
-#if !defined(FMI2_FUNCTION_PREFIX) && !defined(DISABLE_PREFIX)
+#if !defined(FMI2_FUNCTION_PREFIX) && !defined(FMI2_OVERRIDE_FUNCTION_PREFIX)
 #define FMI2_FUNCTION_PREFIX FMU_PREFIX
 #endif
 

@@ -85,7 +85,16 @@ def _build_library(source: str, identifier: str, target: str) -> bytes:
 
         cc = ("cc", "-target", target, "-mcpu=baseline", *FLAGS, "-O2", "-fPIC")
         no_x87 = "-D__CRT__NO_INLINE"  # MinGW's headers would put its assembly in place of fabs and the like
-        zig(*cc, no_x87, "-DDISABLE_PREFIX", f"-I{fmi_headers()}", "-c", SOURCE, "-o", "model.o")
+        zig(
+            *cc,
+            no_x87,
+            "-DFMI2_OVERRIDE_FUNCTION_PREFIX",
+            f"-I{fmi_headers()}",
+            "-c",
+            SOURCE,
+            "-o",
+            "model.o",
+        )
         if (
             system == "linux"
         ):  # an empty stand-in is enough to make the loader bring in libm, and with it libc

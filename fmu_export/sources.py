@@ -71,7 +71,7 @@ def _with_includes(text: str, files: dict[str, Path], seen: set[str]) -> str:
         if line[1] not in files:
             return line[0]
         included = files[line[1]].read_text(encoding="utf-8")
-        if line[1] in seen and re.search(r"#ifndef BT_\w+_H", included):
+        if line[1] in seen and included.rstrip().endswith("#endif"):  # its guard would skip it all
             return ""
         seen.add(line[1])
         return _with_includes(included, files, seen)

@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#define DISABLE_PREFIX
+#define FMI2_OVERRIDE_FUNCTION_PREFIX
 #include "model.c"
 
 static void format_message(void *environment, fmi2String name, fmi2Status status, fmi2String category,

@@ -9,6 +9,7 @@
 
 int printf(const char *, ...);
 #ifdef _WIN32
+#include "fmu_export/windows.c"
 void *LoadLibraryA(const char *), *GetProcAddress(void *, const char *);
 int FreeLibrary(void *);
 #define dlopen(path, flags) LoadLibraryA(path)
@@ -22,6 +23,8 @@ int FreeLibrary(void *);
 #define COUNT(array) (sizeof array / sizeof *array)
 
 static int run(void) {
+    volatile char large_frame[200000]; /* which on Windows goes through the FMUs' own stack probe */
+    large_frame[0] = 0;
     void *library = dlopen(LIBRARY, RTLD_NOW);
     if (!library) return 1;
     fmi2CallbackFunctions callbacks = {0, calloc, free};

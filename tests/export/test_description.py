@@ -229,7 +229,7 @@ def test_names_stay_text_and_become_unique_identifiers():
     page.handle_starttag, page.handle_data = lambda tag, _: tags.add(tag), texts.append
     page.feed((fmu.folder / "documentation" / "index.html").read_text(encoding="utf-8"))
     assert not tags & {"script", "i", "b"}
-    assert {WARNING, fmu.block.title, *inputs, *outputs, "k.T"} <= set(texts)
+    assert {WARNING, fmu.block.title, *inputs, *outputs, *fmu.names("parameter")} <= set(texts)
 
 
 class EveryFunction(Block):
@@ -276,6 +276,7 @@ def test_default_export_holds_every_platform_and_is_the_same_each_time(tmp_path)
         (Lag(), {"communication_step": -1}, "communication_step must be above 0"),
         (Mixer(), {"parameters": {"times": 2**40}}, "'times' must be from 1 to"),
         (Lag, {}, "Call it"),
+        (Diagram("blank"), {}, "'blank' has no ports"),
     ],
 )
 def test_refusal_leaves_the_old_file(tmp_path, block, options, words):

@@ -9,6 +9,7 @@ from export.hosting import CS, ME, Exported, side_by_side
 from fmpy.fmi1 import FMICallException
 from fmpy.validation import validate_fmu
 from pytest import approx
+from scipy.linalg import expm
 from small_models import Ball, Counter, Lag, Map, Ode, OfTime, chain
 
 from blocks import (
@@ -331,3 +332,14 @@ def test_boolean_output_changes_at_an_event_in_model_exchange():
             assert fmu.completedIntegratorStep() == (has_event, 0)
             fmu.enterEventMode(), fmu.newDiscreteStates(), fmu.enterContinuousTimeMode()
         assert fmu.get("plain_high") and fmu.get("located_y")
+
+
+def test_model_large_enough_to_run_as_loops():
+    A = np.random.default_rng(0).normal(size=(60, 60)) - 12 * np.eye(60)
+    fmu = Exported(StateSpace(A, np.ones((60, 1)), np.ones((1, 60)), initial=1))
+    assert "tangent_loops" in (fmu.folder / "sources" / "model.c").read_text(encoding="utf-8")
+    for kind in (CS, ME):
+        assert fmu.run(kind, 0.1, 0.1, ["y"])["y"][-1] == approx(expm(0.1 * A).sum(), rel=1e-7)
+    with fmu.instance() as instance:
+        rates = fmu.references(*(f"der(x_{i + 1})" for i in range(60)))
+        assert instance.getDirectionalDerivative(rates, fmu.references("x_3"), [1]) == A[:, 2].tolist()

@@ -42,9 +42,9 @@ def test_imported_controller_meets_the_golden_states_and_takes_a_new_gain(exampl
 
 def test_exported_ship_steered_by_rnsmc_matches_our_own(example, tmp_path):
     module, wanted = example("ship_from_openmodelica"), golden("rnsmc")
-    result = simulate(module.steered(module.export_ship(tmp_path)), 30, interval=0.1)
+    result = simulate(module.steered(module.export_ship(tmp_path), step=2e-4), 30, interval=0.1)
     assert result["ship.psi"] == approx(wanted["psi"], abs=1e-4)
-    assert result["ship.r"] == approx(wanted["r"], abs=2e-3)
+    assert result["ship.r"] == approx(wanted["r"], abs=1e-3)
 
 
 def imported(example, folder, block, declaration, equations=""):
@@ -91,4 +91,5 @@ def test_imported_names_and_kinds(example, tmp_path):
     equations = "m.u_1 = 1; m.u_2 = 1; m.n = if time < 1 then 4 else 5; m.enabled = time < 1;"
     (folder := tmp_path / "kinds").mkdir()
     last = imported(example, folder, Mixer(), "Mixer_me_FMU m(times=3, flips=true)", equations)
-    assert last[["m.count", "m.is_on", "m.angle"]].tolist() == approx([15, 1, 0.5 - 3 * 2.6])
+    assert last[["m.count", "m.angle"]].tolist() == approx([15, 0.5 - 3 * 2.6])
+    assert int(last["m.is_on"]) % 256 == 1  # OpenModelica 1.27 writes one byte of each Boolean's four
