@@ -39,6 +39,11 @@ class Block(metaclass=_FreezesAfterInit):
     _drivers: Mapping[str, "Block"] = MappingProxyType({})  # sources that a run puts on its model's inputs
 
     def __init_subclass__(cls) -> None:
+        for name, value in vars(cls).items():
+            if isinstance(value, type) and issubclass(value, Variable):
+                raise BlockError(f"Write {name} = {value.__name__}() in {cls.__name__}, with the brackets.")
+            if isinstance(value, tuple) and len(value) == 1 and isinstance(value[0], Variable):
+                raise BlockError(f"Remove the comma after the declaration of {cls.__name__}.{name}.")
         own = {name: value for name, value in vars(cls).items() if isinstance(value, Variable)}
         inherited = [vars(base).get("_class_variables", {}) for base in reversed(cls.__mro__[1:])]
         variables = {name: variable for found in [*inherited, own] for name, variable in found.items()}
@@ -129,14 +134,18 @@ class Block(metaclass=_FreezesAfterInit):
 
     def unit_of(self, name: str) -> str | None:
         """The unit that a variable is declared in, itself or through `like`."""
-        variable = self._variables[name]
-        follows = variable.unit is None and variable.like in self._variables
-        return self.unit_of(str(variable.like)) if follows else variable.unit
+        for _ in self._variables:
+            variable = self._variables[name]
+            if variable.unit is not None or variable.like not in self._variables:
+                return variable.unit
+            name = str(variable.like)
+        raise BlockError(f"{self.title}.{name} is declared like itself. Take one like= out of the ring.")
 
     def initial_parameter(self, state: str) -> str | None:
         """The name of the parameter that holds a state's initial value, if one does."""
         default = variable.default if isinstance(variable := self._variables[state], State) else None
-        return default if isinstance(default, str) and default in self._variables else None
+        is_name = isinstance(default, str) and (default in self._variables or default.isidentifier())
+        return default if is_name else None
 
     def __repr__(self) -> str:
         shown = [name for name in self.variables_of(Parameter) if name in self._settings]
@@ -177,7 +186,7 @@ class Block(metaclass=_FreezesAfterInit):
         if not isinstance(variable, Parameter | State):
             settable = [*self.variables_of(Parameter), *self.variables_of(State)]
             raise unknown_name(f"{self.title} has no parameter", name, settable)
-        if isinstance(variable, State) and (holder := self.initial_parameter(name)):
+        if holder := self.initial_parameter(name):
             return self._set(holder, value)
         label = f"{self.title}.{name}"
         formula, declared = as_formula(value), self.unit_of(name)
@@ -197,25 +206,38 @@ class Block(metaclass=_FreezesAfterInit):
             self._variables[name] = variable = copy.copy(variable)
             vars(variable)["unit"] = unit  # read from the value; `like` still ties it to a port
 
-    def _check_unit(self, name: str, variable: Variable) -> None:
+    def _check_declaration(self, name: str, variable: Variable) -> None:
+        label = f"{self.title}.{name}"
         try:
             units.scale(variable.unit)
         except ParameterError as error:
-            raise ParameterError(f"{self.title}.{name}: {error}") from None
+            raise ParameterError(f"{label}: {error}") from None
+        if variable.like is not None and variable.like not in self._variables:
+            raise unknown_name(f"{label} follows the undeclared", variable.like, self._variables)
+
+    def _check_start(self, state: str, holder: str) -> None:
+        if not isinstance(self._variables.get(holder), Parameter):
+            raise unknown_name(
+                f"{self.title}.{state} starts from no parameter", holder, self.variables_of(Parameter)
+            )
+        if units.scale(self.unit_of(state)) != units.scale(self.unit_of(holder)):
+            raise BlockError(f"{self.title}.{state} starts from {holder!r}, so declare the two in one unit.")
 
     def _finish(self) -> None:
         """Check the declarations, fill in the defaults and freeze."""
         for name, variable in list(self._variables.items()):
-            self._check_unit(name, variable)
-            for other in (variable.like, variable.shape):
-                if isinstance(other, str) and other not in self._variables:
-                    raise unknown_name(f"{self.title}.{name} follows the undeclared", other, self._variables)
-            if not isinstance(variable, Parameter | State) or name in self._settings:
+            self._check_declaration(name, variable)
+            if isinstance(variable.shape, str) and variable.shape not in self._variables:
+                raise unknown_name(
+                    f"{self.title}.{name} follows the undeclared", variable.shape, self._variables
+                )
+            if holder := self.initial_parameter(name):
+                self._check_start(name, holder)
+            if holder or not isinstance(variable, Parameter | State) or name in self._settings:
                 continue
             if variable.default is None:
                 raise ParameterError(f"{self.title} needs a value for {name!r}.")
-            if self.initial_parameter(name) is None:
-                self._set(name, variable.default)
+            self._set(name, variable.default)
         periods, offsets = len(self.variables_of(Period)), len(self.variables_of(Offset))
         if not offsets <= periods <= 1:
             raise BlockError(f"{self.title} may have one Period, and with it one Offset.")

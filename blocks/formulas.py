@@ -1,6 +1,7 @@
 """Parameters of a diagram, and arithmetic on them, as handed to the diagram's blocks."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,13 @@ class Formula(NDArrayOperatorsMixin):
         return np.asarray(self.compute(lambda reference: reference.declared_value), dtype=float)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        return Formula(ufunc, *inputs) if method == "__call__" and not options else NotImplemented
+        options.pop("out", None)  # a += b makes a new formula, as it does a new number
+        return self.__array_function__(getattr(ufunc, method), (), inputs, options)
+
+    def __array_function__(self, function: Any, _: Any, args: Any, kwargs: Any) -> Any:
+        if function in (np.shape, np.ndim, np.size):
+            return function(self.default, *args[1:], **kwargs)
+        return Formula(partial(function, **kwargs), *map(_operand, args))
 
     def __getitem__(self, index: Any) -> "Formula":
         self.default[index]  # an index out of range fails here, and that ends iteration
@@ -48,6 +55,14 @@ class Formula(NDArrayOperatorsMixin):
 
     def __bool__(self) -> bool:
         raise ParameterError("A diagram's parameter has no value until the run, so Python cannot test it.")
+
+    def __float__(self) -> float:
+        raise ParameterError(
+            "A diagram's parameter has no value until the run. Use NumPy's functions on it, not float() or math's."
+        )
+
+    def __repr__(self) -> str:
+        return f"<formula of {', '.join(reference.name for reference in self.references())}>"
 
     __hash__ = object.__hash__
 
@@ -71,12 +86,27 @@ def as_formula(value: Any) -> Formula | None:
     """The value as a formula, if it is one or is a list that holds one."""
     if isinstance(value, Formula):
         return value
+    if isinstance(value, np.ndarray) and value.dtype == object:
+        return as_formula(value.tolist())
     if not isinstance(value, list | tuple):
         return None
     formulas = [as_formula(item) for item in value]
     if all(formula is None for formula in formulas):
         return None
+    if any(isinstance(item, str) for item in value):
+        raise ParameterError(f"In {value!r}, write plain SI numbers beside a diagram's parameter.")
     return Formula(_stack, *(item if f is None else f for item, f in zip(value, formulas, strict=True)))
+
+
+def _operand(value: Any) -> Any:
+    """A list stays one, since np.concatenate takes items that differ in shape."""
+    if isinstance(value, list):
+        return Formula(_list, *map(_operand, value))
+    return value if (formula := as_formula(value)) is None else formula
+
+
+def _list(*items: Any) -> list[Any]:
+    return list(items)
 
 
 def _stack(*items: Any) -> Any:

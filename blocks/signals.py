@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from reprlib import recursive_repr
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -44,6 +45,10 @@ class Assignments:
     def __setattr__(self, name: str, value: Any) -> None:
         self[name] = value
 
+    @recursive_repr()
+    def __repr__(self) -> str:
+        return f"{self._prefix}({', '.join(f'{name}={value}' for name, value in self._values.items())})"
+
     def _check(self, name: str) -> None:
         if name not in self._allowed:
             raise unknown_name(f"{self._prefix} has no", name, self._allowed)
@@ -55,7 +60,7 @@ class Signals(Assignments):
     `s["name"]` also reaches a name that is no identifier, or that this class uses itself.
     """
 
-    t: Any
+    _time: Any
     der: Assignments
     next: Assignments
     initial: Assignments
@@ -66,7 +71,16 @@ class Signals(Assignments):
         super().__init__("s", block.variables_of(Output))
         states = block.variables_of(State)
         vars(self).update({role: Assignments(f"s.{role}", states) for role in ("der", "next", "initial")})
-        vars(self).update(t=t, _block=block, _given=given)
+        vars(self).update(_time=t, _block=block, _given=given)
+
+    @property
+    def t(self) -> Any:
+        """The time, in seconds."""
+        if "t" in self._block.variables:
+            raise BlockError(
+                "s.t is the time, but the block also declares a 't'. Rename it, or write s['t']."
+            )
+        return self._time
 
     def __getitem__(self, name: str) -> Any:
         if name in self._given:
@@ -78,7 +92,9 @@ class Signals(Assignments):
     def __setitem__(self, name: str, value: Any) -> None:
         if isinstance(self._block.variables.get(name), State):
             raise BlockError(f"The state s.{name} cannot be assigned. Set s.der.{name} or s.next.{name}.")
-        if name in self._given or name == "t":
+        if name in ("der", "next", "initial") and name not in self._block.variables:
+            raise BlockError(f"Name the state: write s.{name}.x = ... for a state x.")
+        if name in self._given or (name == "t" and name not in self._allowed):
             raise BlockError(f"s.{name} is not an output, so it cannot be assigned. Use a local variable.")
         super().__setitem__(name, value)
 

@@ -97,7 +97,7 @@ def split_quantity(value: Any) -> tuple[Any, str | None]:
         return value.magnitude, f"{value.units:~C}" or None
     if not isinstance(value, str):
         return value, None
-    match = _QUANTITY.fullmatch(value)
+    match = _QUANTITY.fullmatch(value.replace("−", "-"))
     if match is None:
         raise ParameterError(f"{value!r} is not a number. Write it like 0.5 or '35 deg'.")
     return float(match[1]), match[2].strip() or None

@@ -1,6 +1,8 @@
 """What a block declares: ports, parameters and state."""
 
 from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
@@ -32,10 +34,15 @@ class Variable:
     def __post_init__(self) -> None:
         if self.kind not in (None, "any", *DTYPES):
             raise unknown_name("There is no kind", self.kind, [*DTYPES, "any"])
+        sizes = () if self.shape is None or isinstance(self.shape, str) else np.ravel(self.shape)
+        if not all(isinstance(size, np.integer) and size >= 0 for size in sizes):
+            raise BlockError(
+                f"A shape is a size such as 3, sizes such as (2, 3), or a name, not {self.shape!r}."
+            )
         if self.like is not None and self.unit is not None:
             raise BlockError(f"like={self.like!r} already sets the unit. For the shape alone, use shape=.")
 
-    @property
+    @cached_property
     def literal_shape(self) -> Shape | None:
         """The shape, if it is written out."""
         if self.shape is None or isinstance(self.shape, str):
@@ -66,7 +73,7 @@ class Variable:
             self._demand((numbers == 0) | (numbers == 1), "True or False", numbers, name)
 
     def _demand(self, met: NDArray[np.bool_], wanted: str, numbers: Array, name: str) -> None:
-        if not met.all():
+        if not (met.all() if met.ndim else met):
             unit = f" {self.unit}" if self.unit not in (None, "1") else ""
             raise ParameterError(f"{name} must be {wanted}, not {numbers[~met].flat[0]:g}{unit}.")
 
@@ -100,6 +107,12 @@ class Parameter(Variable):
     fixed: bool = False
     structural: bool = False
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ("above", "below", "at_least", "at_most"):
+            if isinstance(bound := getattr(self, name), str):
+                vars(self)[name] = float(_in_unit(bound, self.unit)[0])
+
     def check(self, numbers: Array, name: str) -> None:
         super().check(numbers, name)
         for words, bound, holds in (
@@ -109,7 +122,8 @@ class Parameter(Variable):
             ("at most", self.at_most, np.less_equal),
         ):
             if bound is not None:
-                self._demand(holds(numbers, bound), f"{words} {bound:g}", numbers, name)
+                wanted = f"{words} {bound:g}" if abs(bound) < np.inf else "finite"
+                self._demand(holds(numbers, bound), wanted, numbers, name)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -174,6 +188,10 @@ def _in_unit(value: Any, unit: str | None) -> tuple[Array, str | None]:
 
 def _numbers(value: Any) -> Array:
     try:
-        return np.asarray(value).astype(np.float64, casting="same_kind")
+        array = np.asarray(value)
+        is_real = array.dtype == object and all(
+            isinstance(item, Real) for item in array.flat
+        )  # as fractions are
+        return array.astype(np.float64, casting="unsafe" if is_real else "same_kind")
     except (TypeError, ValueError):
         raise ParameterError(f"{value!r} is not a real number or an array of them.") from None

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, Self
 
 import networkx as nx
 
-from blocks import Block, BlocktackleError, Input, Output, Parameter, WiringError
+from blocks import Block, BlocktackleError, Input, Output, Parameter, ParameterError, WiringError
 from blocks.errors import unknown_name
 from blocks.formulas import Formula, Reference
-from blocks.variables import Variable
+from blocks.variables import Variable, describe_shape
 
 if TYPE_CHECKING:
     from .views.drawing import Drawing
@@ -146,6 +146,8 @@ class Diagram(Block):
     def parameter(self, name: str, default: Any, **declaration: Any) -> Reference:
         """Give the diagram a parameter, with `Parameter`'s arguments, to hand to its blocks."""
         variable = Parameter(default, **declaration)
+        if variable.structural:
+            raise ParameterError(f"{self.name}.{name} cannot be structural. Give the blocks a plain value.")
         value, unit = variable.convert(default, f"{self.name}.{name}")
         self._declare(name, variable)
         self._set(name, default)
@@ -189,6 +191,11 @@ class Diagram(Block):
             raise unknown_name(f"{self.name!r} has no block", name, self.blocks)
         return Placed(self, name, self._graph.nodes[name]["block"])
 
+    def __contains__(self, name: object) -> bool:
+        return name in self.blocks
+
+    __iter__ = None
+
     def __copy__(self) -> Self:
         twin = type(self).__new__(type(self))
         state = self.__getstate__() | {"_snapshot": None, "_graph": None}
@@ -199,8 +206,14 @@ class Diagram(Block):
     def __setattr__(self, name: str, value: Any) -> None:
         if name in self._variables and not hasattr(type(self), name) and name not in vars(self):
             self._set(name, value)
+        elif (
+            self._variables and not name.startswith("_") and name not in vars(self) and type(self) is Diagram
+        ):
+            raise unknown_name(f"{self.name!r} has no parameter", name, self.variables_of(Parameter))
         else:  # a port may share the name of an attribute, such as "name"
             vars(self)[name] = value
+            if name in ("name", "description"):
+                self._snapshot = None
 
     def __repr__(self) -> str:
         return f"<Diagram {self.name!r} of {len(self.blocks)} blocks>"
@@ -214,15 +227,19 @@ class Diagram(Block):
 
     def _set(self, name: str, value: Any) -> None:
         self._change()
+        before = self._settings.get(name)
         super()._set(name, value)
+        if name in self._references and self.shape_of(name) != (
+            shape := self._references[name].declared_value.shape
+        ):
+            self._settings[name] = before  # type: ignore[assignment]
+            raise ParameterError(f"{self.name}.{name} must be {describe_shape(shape)}, as it was declared.")
 
     def _declare(self, name: str, variable: Variable) -> None:
         _check_name(name)
         if name in self._variables:
             raise WiringError(f"{self.name!r} already has a port or parameter {name!r}. Choose another name.")
-        if variable.like is not None and variable.like not in self._variables:
-            raise unknown_name(f"{self.name}.{name} follows the undeclared", variable.like, self._variables)
-        self._check_unit(name, variable)
+        self._check_declaration(name, variable)
         self._change()
         self._variables[name] = variable
 

@@ -19,6 +19,7 @@ from blocks.foreign import ForeignBlock
 
 from ..diagram import Diagram
 from ..digital import Sampled
+from ..limits import check_size
 from ..tracing.arrays import objects, traced
 from ..tracing.assumptions import Assumptions, assumptions, fingerprint
 from ..tracing.ledger import Ledger, Region, Role, Tables, current
@@ -58,6 +59,7 @@ class _Assembly:
         self.parameters = Parameters(self.hierarchy, self.types)
         self.tables = tables or Tables()
         self.placements = self._trace_leaves()
+        check_size("operations", sum(t.results.function.n_nodes() * len(n) for t, n in self.placements))
         self.traces = {node: trace for trace, nodes in self.placements for node in nodes}
         self.graph = self._feedthrough_graph()
         self.generations, self.torn = order_outputs(self.graph, self._loop_obstacle)

@@ -8,6 +8,7 @@ from blocks.variables import Variable
 
 from ..diagram import Diagram
 from ..digital import Sampled
+from ..limits import check_size
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +73,7 @@ def flatten(root: Block) -> Hierarchy:
     while pending:
         node = pending.pop()
         hierarchy.nodes.append(node)
+        check_size("blocks", len(hierarchy.nodes))
         for name, variable in node.block.variables.items():
             if node.key(name) in hierarchy.variables:
                 raise WiringError(f"Two variables have the path {node.key(name)!r}. Rename one of them.")

@@ -1,6 +1,6 @@
 """The numbers that can change without recompiling: parameters and initial states, by path."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,6 +38,13 @@ class Slot:
         return fit_shape(numbers, self.type.shape, name).ravel()
 
 
+def by_name(values: Any, what: str) -> Mapping[str, Any]:
+    """An argument that gives values by name, or None for none."""
+    if values is not None and not hasattr(values, "items"):
+        raise ParameterError(f"{what} takes a dict of values by name, not {values!r}.")
+    return {} if values is None else dict(values.items())
+
+
 class Parameters:
     """The free values in `slots`, and those in `bound` that diagrams work out from them."""
 
@@ -48,7 +55,6 @@ class Parameters:
         self._aliases: dict[str, str] = {}
         self._refusals: dict[str, str] = {}
         self._variables = hierarchy.variables
-        self._types = types
         defaults, size = [np.zeros(0)], 0
         for node in hierarchy.nodes:
             for name, variable in node.block.variables.items():
@@ -66,6 +72,11 @@ class Parameters:
                 elif isinstance(variable, State):
                     self._aliases[key] = node.key(str(node.block.initial_parameter(name)))
         self.defaults: Array = np.concatenate(defaults)
+        self._followers: dict[str, list[str]] = {}
+        for key in self.bound:
+            for source in self.sources(key):
+                self._followers.setdefault(source, []).append(key)
+        self._check_bound(self.defaults, self.slots)
 
     def withdraw(self, key: str) -> None:
         """Refuse to set an initial state that its block's equations work out."""
@@ -96,15 +107,18 @@ class Parameters:
     def values(self, changes: Mapping[str, Any] | None = None, base: Array | None = None) -> Array:
         """The flat array of all slots: `base`, or else the defaults, with checked changes."""
         values = (self.defaults if base is None else base).copy()
-        paths = {self.path_of(key): value for key, value in (changes or {}).items()}
+        paths = {self.path_of(key): value for key, value in by_name(changes, "parameters").items()}
         for path, value in paths.items():
             values[self.slots[path].span] = self.slots[path].convert(value, path)
-        for key in self.bound if paths else ():
-            if changed := [source for source in self.sources(key) if source in paths]:
-                with np.errstate(all="ignore"):
-                    numbers = np.asarray(self.compute(key, lambda slot: slot.read(values)), dtype=float)
-                self._variables[key][1].check(numbers, f"{key}, which follows {changed[0]},")
+        self._check_bound(values, paths)
         return values
+
+    def _check_bound(self, values: Array, paths: Collection[str]) -> None:
+        """Check the values that follow any of the given slots."""
+        for key, path in {key: path for path in paths for key in self._followers.get(path, ())}.items():
+            with np.errstate(all="ignore"):
+                numbers = np.asarray(self.compute(key, lambda slot: slot.read(values)), dtype=float)
+            self._variables[key][1].check(numbers, f"{key}, which follows {path},")
 
     def compute(self, key: str, read: Callable[[Slot], Any]) -> Any:
         """A free or bound value, from those of the slots."""

@@ -9,6 +9,7 @@ import networkx as nx
 from blocks import Parameter, State, WiringError, units
 from blocks.variables import Shape, describe_shape
 
+from ..limits import check_size
 from ..tracing.trace import PortType
 from .hierarchy import Hierarchy, Node
 
@@ -87,6 +88,8 @@ def settle_types(hierarchy: Hierarchy) -> dict[str, PortType]:
             carried = dimensions.get(key)
             unit = node.block.unit_of(name) or (carried and units.si_unit(carried))
             types[key] = PortType(shapes.get(key) or (), kinds.get(key) or "real", unit)
+    symbolic = (key for key, (_, v) in hierarchy.variables.items() if not getattr(v, "structural", False))
+    check_size("values in its ports, parameters and states", sum(types[key].size for key in symbolic))
     return types
 
 

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from blocks.variables import Array
 from ..solvers import SOLVERS
 
 _MOST_FIXED_STEPS = 1e11
+_SHORTEST_RUN = 1e-100
 # So that a model at rest does not stride over a brief input. A round number would keep in time with a sine.
 _FEWEST_STEPS = 325 * math.pi
 _TIME = Parameter(unit="s", shape=(), above=-math.inf, below=math.inf)
@@ -23,14 +25,25 @@ _ATOL = Parameter(shape=(), above=0, below=math.inf)
 _SEED = Parameter(shape=(), kind="integer", at_least=0, below=2**53)
 
 
+def _number(rule: Parameter, value: Any, name: str) -> float:
+    return (_remembered if isinstance(value, int | float | str) else _checked)(rule, value, name)
+
+
+def _checked(rule: Parameter, value: Any, name: str) -> float:
+    return float(rule.convert(value, name)[0])
+
+
+_remembered = lru_cache(256)(_checked)  # checking would take longer than a short run does
+
+
 def time_value(value: Any, name: str) -> float:
     """A moment in seconds, from a number or text such as '2 min'."""
-    return float(_TIME.convert(value, name)[0])
+    return _number(_TIME, value, name)
 
 
 def duration(value: Any, name: str) -> float:
     """A positive length of time in seconds."""
-    return float(_DURATION.convert(value, name)[0])
+    return _number(_DURATION, value, name)
 
 
 @dataclass(frozen=True)
@@ -46,15 +59,15 @@ class Options:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if self.solver not in SOLVERS:
+        if self.solver not in list(SOLVERS):
             raise unknown_name("There is no solver", self.solver, SOLVERS)
         vars(self).update(
-            step=None if self.step is None else duration(self.step, "step"),
+            step=None if self.step is None else duration(time_value(self.step, "step"), "step"),
             max_step=None if self.max_step is None else duration(self.max_step, "max_step"),
-            rtol=float(_RTOL.convert(self.rtol, "rtol")[0]),
-            atol=float(_ATOL.convert(self.atol, "atol")[0]),
+            rtol=_number(_RTOL, self.rtol, "rtol"),
+            atol=_number(_ATOL, self.atol, "atol"),
             start=time_value(self.start, "start"),
-            seed=int(_SEED.convert(self.seed, "seed")[0]),
+            seed=int(_number(_SEED, self.seed, "seed")),
         )
         methods = [method for method in SOLVERS[self.solver] if method]
         if self.step is None and methods[0].lower is None:
@@ -78,6 +91,8 @@ class Options:
             raise ParameterError(
                 f"{name} must not be before the start at {self.start:g} s, but is {seconds:g} s."
             )
+        if 0 < seconds - self.start < _SHORTEST_RUN:
+            raise ParameterError(f"{name} must be at the start, or at least {_SHORTEST_RUN:g} s after it.")
         step = self.step or self.max_step
         if step and max(abs(seconds), abs(self.start)) > step * _MOST_FIXED_STEPS:
             raise ParameterError(
@@ -100,9 +115,18 @@ def sample_count(start: float, stop: float, interval: float) -> int:
 def sample_times(start: float, stop: float, interval: float) -> Array:
     """`start`, each whole interval after it, and `stop`. Three intervals of 0.3 give 0.9, to the last bit."""
     count = sample_count(start, stop, interval)
-    ratio = Fraction(repr(interval)) if math.isfinite(interval) else Fraction(0)
-    exact = max(ratio.numerator * count, ratio.denominator) < 2**53
-    steps = np.arange(count, dtype=float)
-    times = start + (steps * ratio.numerator / ratio.denominator if exact else steps * interval)
+    numerator, denominator = _as_written(interval)
+    times = np.arange(count, dtype=float)
+    if max(numerator * count, denominator) < 2**53:
+        times *= numerator
+        times /= denominator
+    else:
+        times *= interval
+    times += start
     times[-1] = stop
     return times
+
+
+@lru_cache(256)
+def _as_written(number: float) -> tuple[int, int]:
+    return Fraction(repr(number) if math.isfinite(number) else 0).as_integer_ratio()

@@ -10,6 +10,7 @@ from blocks import Block, ParameterError, SimulationError, WiringError
 from blocks.errors import listed, unknown_name
 from blocks.variables import DTYPES, Array
 
+from ..lowering.parameters import by_name
 from ..tracing.ledger import Region
 from .kernel import kernel_of
 from .options import Options, duration
@@ -43,7 +44,7 @@ class Simulation:
         self._signals: Array | None = None
         self._refusal: str | None = None
         self._stride = (self.time, 0.0, 0)  # equal steps are counted from their beginning, not summed
-        for name, value in (inputs or {}).items():
+        for name, value in by_name(inputs, "inputs").items():
             if name not in kernel.system.inputs:
                 raise unknown_name(f"{kernel.system.name!r} has no input", name, kernel.system.inputs)
             self[name] = value
@@ -177,7 +178,15 @@ def evaluate_diagram(diagram: Block, t: float, values: Mapping[str, Any]) -> Any
         if name in system.states and name not in system.parameters.slots
     }
     parameters = {name: value for name, value in values.items() if name not in inputs | states}
+    for name in parameters.keys() - system.hierarchy.variables.keys():
+        raise unknown_name(
+            f"{system.name!r} has no input, parameter or state",
+            name,
+            [*system.inputs, *system.parameters.slots],
+        )
     with Simulation(diagram, inputs=inputs, parameters=parameters, start=t) as simulation:
+        if missing := system.inputs.keys() - inputs.keys():
+            raise ParameterError(f"{system.name}.evaluate needs a value for {listed(sorted(missing))}.")
         for name, value in states.items():
             simulation[name] = value
         outputs = {name: simulation[name] for name in system.outputs}

@@ -1,5 +1,6 @@
 """Arrays of terms, and the protocols through which NumPy hands its functions to them."""
 
+import math
 from collections.abc import Callable
 from functools import cache, partialmethod
 from typing import Any
@@ -9,6 +10,7 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from blocks import BlockError
 
+from .ledger import current
 from .terms import Term, is_boolean, select, truth
 from .timers import TIMED_RULES
 
@@ -138,6 +140,7 @@ def _scalar_rule(ufunc: np.ufunc) -> Callable[..., Any]:
 
 def _apply_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: dict[str, Any]) -> Any:
     if method == "__call__" and not options and all(isinstance(x, Term | float | int) for x in inputs):
+        current.get().spend(1)
         return _scalar_rule(ufunc)(*inputs)
     (out,) = options.pop("out", (None,))
     options.pop("dtype", None)
@@ -149,12 +152,14 @@ def _apply_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options:
         result = getattr(ufunc, method)(*_plain(inputs), **options)
         result = objects(result).view(Traced) if np.ndim(result) and result.dtype == float else result
     elif ufunc is np.matmul:
-        result = _matrix_product(*map(objects, inputs))
+        result = _matrix_product(*map(np.asarray, inputs))
     elif ufunc.__name__ in ("vecdot", "matvec"):
         result = np.sum(np.multiply(*inputs), axis=-1)
     elif method == "reduce" and ufunc in _ASSOCIATIVE:
         result = _reduce(ufunc, objects(inputs[0]), **options)
     else:
+        shapes = [np.shape(operand) for operand in inputs]
+        current.get().spend(math.prod(sum(shapes, ()) if method == "outer" else np.broadcast_shapes(*shapes)))
         with np.errstate(all="ignore"):
             each = np.frompyfunc(_scalar_rule(ufunc), ufunc.nin, 1)
             result = traced(getattr(each, method)(*map(objects, inputs), **options))
@@ -196,6 +201,11 @@ def _matrix_product(a: Any, b: Any) -> Any:
         raise BlockError(
             f"The shapes {a.shape} and {b.shape} do not fit a matrix product. Use * for scalars."
         )
+    if a.ndim == 2 and b.ndim == 1 and a.dtype == float and 2 * np.count_nonzero(a) < a.size:
+        return traced(
+            objects([_matrix_product(row[row != 0], b[row != 0]) if row.any() else 0.0 for row in a])
+        )
+    current.get().spend(2 * a.size * (b.shape[-1] if b.ndim > 1 else 1))
     left = a[..., None] if b.ndim > 1 else a
     right = b[..., None, :, :] if b.ndim > 1 and a.ndim > 1 else b
     products = objects(elementwise(_scalar_rule(np.multiply), left, right))

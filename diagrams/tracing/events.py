@@ -4,8 +4,10 @@ from typing import Any
 
 import casadi as ca
 
+from blocks import BlockError
+
 from .ledger import Event, Region, Role, current
-from .terms import Term, boolean, expression, margin, truth
+from .terms import Term, boolean, expression, is_boolean, margin, truth
 from .variation import Variation
 
 _TINY = 1e-300
@@ -13,6 +15,8 @@ _TINY = 1e-300
 
 def event(condition: Any, kind: Event) -> Term:
     """Whether a new event fires now. Its margin is never zero, so the sign alone is the condition."""
+    if isinstance(condition, Term) and not is_boolean(condition):
+        raise BlockError("An event takes a comparison, such as s.h < 0, and not a number.")
     ledger, distance = current.get(), margin(condition)
     holds = expression(truth(condition))
     ledger.add(Role.MARGIN, ca.if_else(holds, ca.fmax(distance, _TINY), ca.fmin(distance, -_TINY)))

@@ -246,6 +246,7 @@ FUNCTIONS.update(
         np.var: _variance,
         np.std: lambda *args, **kwargs: np.sqrt(_variance(*args, **kwargs)),
         np.dot: _dot,
+        np.outer: lambda a, b: np.multiply.outer(_array(a).ravel(), _array(b).ravel()),
         np.round: lambda a, decimals=0: np.rint(a * 10.0**decimals) / 10.0**decimals,
         np.around: lambda a, decimals=0: np.round(a, decimals),
         np.sinc: lambda x: _where(x == 0, 1.0, np.sin(np.pi * x) / (np.pi * x)),

@@ -10,6 +10,7 @@ import numpy as np
 
 from blocks.variables import Array
 
+from ..limits import check_size
 from .terms import SX, Term, expression
 from .variation import Variation, Variations
 
@@ -108,7 +109,7 @@ class Ledger:
         self.clock: tuple[SX, SX] | None = None  # a sampled block's tick number and tick
         self.reads_time = False
         self.switches = False  # whether it compares or rounds a signal, and so may cause chatter
-        self._draws = 0
+        self._draws = self._operations = 0
         self.timers: dict[Any, SX] = {}
         self.events: list[Event] = []
         self.messages: list[str] = []
@@ -120,6 +121,11 @@ class Ledger:
         self.symbols[region].append(symbol)
         self._variations[symbol.element_hash()] = _VARIATIONS.get(region, Variation.SIGNAL)
         return symbol
+
+    def spend(self, operations: int) -> None:
+        """Count operations before they are traced, so that too many are refused at once."""
+        self._operations += operations
+        check_size("operations", self._operations)
 
     def add(self, role: Role, value: Any) -> None:
         """Give the next result of a role."""

@@ -21,14 +21,14 @@ class TracingSignals(Signals):
     _resets: list[tuple[Any, dict[str, Any]]]
 
     def __init__(self, block: Block, given: dict[str, Any]) -> None:
-        super().__init__(block, None, given)
+        super().__init__(block, Term(current.get().time), given)
         vars(self).update(_resets=[])
 
     @property
-    def t(self) -> Term:
+    def t(self) -> Any:
         """Time. Reading it turns on the search for comparisons with it."""
         current.get().reads_time = True
-        return Term(current.get().time)
+        return super().t
 
     def require(self, condition: Any, message: str) -> None:
         met = expression(np.all(traced(objects(condition))))

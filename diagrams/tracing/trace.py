@@ -1,5 +1,6 @@
 """One block's equations as CasADi functions, made once and shared by all its placements."""
 
+import math
 import re
 import traceback
 from collections.abc import Callable, Mapping
@@ -22,8 +23,9 @@ from .timers import clock
 
 Indices = NDArray[np.intp]
 
-# What to write, by the words in which NumPy and SciPy refuse signals.
+# What to write, by the words of the error.
 _ADVICE = {
+    r"'Assignments'|not s\.\w+\(|'method'|bound method": "For a variable with a name that s uses itself, write s['name'].",
     "valid indices|used as indices": "To index a table by a signal, write np.take(table, k).",
     "read-only": "Inputs, parameters and states cannot be changed in place. Write a = a + b, or copy() first.",
     r"object arrays|dtype\('O'\)|'Term'": "Use NumPy's elementary functions on signals, or a PythonBlock.",
@@ -41,7 +43,7 @@ class PortType:
     @property
     def size(self) -> int:
         """The number of scalars."""
-        return int(np.prod(self.shape)) if self.shape else 1
+        return math.prod(self.shape)
 
 
 @dataclass(frozen=True)
@@ -82,10 +84,13 @@ def trace_block(make_tracer: Callable[[], "Tracer"], tables: Tables, label: str)
 
 
 def _cause(error: Exception) -> str:
-    if isinstance(error, BlocktackleError):
-        return str(error)
+    text = (
+        str(error)
+        if isinstance(error, BlocktackleError)
+        else f"{type(error).__name__}: {str(error).rstrip('.')}."
+    )
     advice = [fix for words, fix in _ADVICE.items() if re.search(words, str(error))]
-    return " ".join([f"{type(error).__name__}: {str(error).rstrip('.')}.", *advice[:1]])
+    return " ".join([text, *advice[:1]])
 
 
 def _users_line(error: Exception) -> str:
