@@ -115,7 +115,8 @@ class Parameters:
 
     def _check_bound(self, values: Array, paths: Collection[str]) -> None:
         """Check the values that follow any of the given slots."""
-        for key, path in {key: path for path in paths for key in self._followers.get(path, ())}.items():
+        followers = {key: path for path in paths for key in self._followers.get(path, ())}
+        for key, path in followers.items():
             with np.errstate(all="ignore"):
                 numbers = np.asarray(self.compute(key, lambda slot: slot.read(values)), dtype=float)
             self._variables[key][1].check(numbers, f"{key}, which follows {path},")

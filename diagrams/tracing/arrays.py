@@ -99,7 +99,7 @@ def apply_function(function: Any, /, *args: Any, **kwargs: Any) -> Any:
         if function in FUNCTIONS:
             return FUNCTIONS[function](*args, **kwargs)
         # NumPy's own code, past the dispatch. Whatever it calls on the arrays comes back here.
-        return traced(function._implementation(*_as_traced(args), **kwargs))
+        return traced(function._implementation(*map(_as_traced, args), **kwargs))
     except (TypeError, AttributeError, BlockError) as error:
         if function in FUNCTIONS and isinstance(error, BlockError):
             raise
@@ -120,8 +120,6 @@ def _plain(value: Any) -> Any:
 
 
 def _as_traced(value: Any) -> Any:
-    if type(value) in (list, tuple):
-        return type(value)(map(_as_traced, value))
     return objects(value).view(Traced) if isinstance(value, Term) else value
 
 

@@ -27,7 +27,7 @@ IDIOMS = """
 np.array([a, b]) | np.array([[a, -b], [b, a]]) @ v[:2] | np.array([a, 1], dtype=float) | np.asarray(a)
 np.stack([a, b]) | np.hstack([a, v]) | np.vstack([v, v]) | np.concatenate(([1.0], v)) | np.append(v, a)
 np.r_[a, v, 1] | np.c_[v, v] | np.column_stack([v, v]) | np.block([[m, m]]) | np.insert(v, 1, a)
-np.delete(v, 1) | np.tile(v, 2) | np.repeat(v, 2) | np.roll(v, 1) | np.flip(v) | np.pad(v, 1)
+np.block([[a, b], [1, a]]) | np.delete(v, 1) | np.tile(v, 2) | np.repeat(v, 2) | np.roll(v, 1) | np.flip(v) | np.pad(v, 1)
 np.split(v, 3)[1] | np.atleast_1d(a) | np.squeeze(v[None]) | np.triu(m) | m.flatten("F") | m.T | np.diag(v)
 np.full(3, a) | np.full_like(v, a) | np.ones(3) * a | np.zeros_like(v) + a | np.meshgrid(v, v)[0]
 out = np.zeros(2); out[0] = a => out | out = np.eye(2); out[0, 1] = a => out | out = v.copy(); out[1:] *= 2 => out
