@@ -140,13 +140,14 @@ fmi2Component fmi2Instantiate(fmi2String name, fmi2Type type, fmi2String guid, f
     if (!same_text(guid, description.guid)) return refuse_instance(name, host, "the GUID is another model's");
     if (type != fmi2ModelExchange && type != fmi2CoSimulation) return refuse_instance(name, host, "no such type");
 
+    int may_be_stiff = description.stiff && type == fmi2CoSimulation;
     size_t sizes[] = {
         sizeof(Instance),
         (size_t)bt_size(&bt_model),
         hosted_size(),
         8 * (size_t)bt_model.signals,
         8 * (size_t)(bt_model.states + 1),
-        8 * (size_t)bt_matrices_size(&bt_tangent),
+        8 * (size_t)(may_be_stiff ? bt_matrices_size : bt_tangent_size)(&bt_tangent),
         8 * (size_t)(description.history_rows * bt_history_width(&bt_model)),
         strlen(name) + 1,
     };
