@@ -1,6 +1,7 @@
 """Rewrites the rates so that they are ready sooner. Each change costs at most a rounding or two.
 
-Nothing is changed that feeds a floor or a comparison, which could magnify a rounding: 49 · (1/49) is below 1.
+Nothing is changed that feeds a rate through a floor or a comparison, which could magnify a rounding:
+49 · (1/49) is below 1.
 """
 
 from collections import Counter
@@ -18,7 +19,7 @@ _LONG_AGO = -1000
 
 
 def quicker(hoisting: Hoisting, results: Sequence[int], reorder: bool) -> list[int]:
-    """The results, with division by a steady value made multiplication.
+    """The rates and then the requirement flag, with division by a steady value made multiplication.
 
     With `reorder`, products also take their latest factor last. That helps where the processor waits on one
     long chain, as in a single run of a small model.
@@ -31,7 +32,7 @@ class _Rewriter:
         self.program, self.is_steady = hoisting.program, hoisting.is_steady
         operations, numbers = self.program.operations, self.program.needed(results, self.is_steady)
         exact: set[int] = set()
-        for number in reversed(numbers):
+        for number in reversed(self.program.needed(results[:-1], self.is_steady)):
             name, operands, _ = operations[number]
             if name in _STEPWISE or (number in exact and name in _PASSES_ON):
                 exact.update(operands)

@@ -22,7 +22,7 @@ static inline void swap(double *a, double *b) {
     *a = *b, *b = kept;
 }
 
-static int all_finite(const double *values, int64_t n) {
+static inline int all_finite(const double *values, int64_t n) {
     bits4 finite = ~(bits4){0};
     for (; n >= 4; n -= 4, values += 4) finite &= (bits4)(BT_ABS(*(const v4 *)values) < INFINITY);
     int all = BT_EVERY(finite);

@@ -119,6 +119,10 @@ static Status initialise(Run *r) {
         if (changed < 0 && (foreigners_settled || pass > m->start_passes)) break;
         if (pass > m->start_passes) return blame(r, BT_UNSETTLED, changed);
     }
+    if (!all_finite(r->x, m->states)) { /* a requirement may say why */
+        evaluate(r, m->rates, r->now.t, r->x, r->k);
+        if (r->k[m->states] == 0) return unmet(r, r->now.t, r->x);
+    }
     copy(r->v + m->at_count, r->before + m->states, 2 * m->timers); /* the first instant fires them anew */
     update_due(r);
     r->now.pending = r->now.finished = 0, r->now.roughness = ROUGHEST;

@@ -102,11 +102,12 @@ static Status record(Run *r, const Step *step, double end) {
 }
 
 /* Move on to `end` within a step. `has_event` asks for an instant there. */
-static Status accept_step(Run *r, const Step *step, double end, int has_event) {
+static inline Status accept_step(Run *r, const Step *step, double end, int has_event) {
     const Model *m = MODEL(r);
     Progress *now = &r->now;
     int fails = end == step->to ? last_slope(r, step)[m->states] == 0 : failure_by(r, step, end);
-    if (fails) end = bisect(r, step, step->from, end, failure_by);
+    /* A little past the edge, where rounding cannot hide which requirement it is. */
+    if (fails) end -= (1 - 1e-6) * (end - bisect(r, step, step->from, end, failure_by));
     TRY(record(r, step, end));
     if (fails) return unmet(r, end, state_at(r, step, end));
     if (m->delays) remember(r, step, step->from, end, &(int){ROWS_A_STEP - 1});
@@ -115,21 +116,21 @@ static Status accept_step(Run *r, const Step *step, double end, int has_event) {
     now->t = end, now->fresh = now->pending = 0;
     now->steps++, now->stiff_steps += step->method->diagonal != 0;
     if (r->jacobian_age >= 0) r->jacobian_age++;
-    double unused;
-    now->dirty = pass_rough_rows(r, &unused) | has_event | reached(r, end, now->next_due);
+    now->dirty = (m->delays && pass_rough_rows(r, &(double){0})) || has_event || reached(r, end, now->next_due);
     return BT_OK;
 }
 
 /* The latest time at which the next step may end. */
-static double step_limit(Run *r, double until) {
+static inline double step_limit(Run *r, double until) {
     double limit = least(until, r->now.next_due), rough;
+    if (!MODEL(r)->delays) return limit;
     pass_rough_rows(r, &rough);
     rough = least(rough, r->now.t + r->now.shortest_delay); /* a longer step would read its own future */
     return reached(r, rough, limit) ? limit : rough;
 }
 
 /* Give up when steps that the solver chose are so short that the run would need a hundred million. */
-static Status watch_progress(Run *r, int was_cut, int has_event) {
+static inline Status watch_progress(Run *r, int was_cut, int has_event) {
     Progress *now = &r->now;
     enum { WINDOW = 10000 };
     if (!was_cut && ++now->window_steps < WINDOW) return BT_OK;
@@ -150,7 +151,7 @@ BT_API Status bt_advance(Run *r, double until, int64_t budget) {
         if (reached(r, now->t, until)) break;
         if (budget <= 0) return BT_PAUSED;
         if (now->use_stiff && !r->tangent) return BT_NEEDS_TANGENT;
-        TRY(make_room(r));
+        if (MODEL(r)->delays) TRY(make_room(r));
 
         Step step;
         double limit = step_limit(r, until);

@@ -132,7 +132,7 @@ static Status try_step(Run *r, const Step *step) {
 
 /* Write the present time and the ends of the next fixed steps, up to the first that `limit` cuts or that
    reaches `last`. Returns the number of steps. */
-static int64_t plan_steps(Run *r, double limit, double last, double *times) {
+static inline int64_t plan_steps(Run *r, double limit, double last, double *times) {
     Progress *now = &r->now;
     while (reached(r, now->t, now->start + (now->grid + 1) * now->step)) now->grid++;
     double slack = tolerance(r, now->t + BT_STRIDE * now->step), enough = least(limit, last) - slack;
@@ -145,7 +145,7 @@ static int64_t plan_steps(Run *r, double limit, double last, double *times) {
 }
 
 /* Take a fixed step. A model's own stride first runs through those in which there is nothing to look at. */
-static Status fixed_step(Run *r, double limit, Step *step) {
+static inline Status fixed_step(Run *r, double limit, Step *step) {
     Progress *now = &r->now;
     const Tableau *method = now->use_stiff ? r->stiff : r->nonstiff;
     int strides = MODEL(r)->stride && method->error_order == 0;
