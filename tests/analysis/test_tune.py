@@ -72,7 +72,7 @@ def test_the_search_keeps_to_its_budget():
         ({"k": (0.1, 0.5)}, {"evaluations": 20}, "finite cost.*It ran away"),
         ({"k": (-1, 5)}, {}, "Each bound of k must be above 0"),
         ({"k": (5, 1)}, {}, r"\(low, high\)"),
-        ({"k": (1, np.inf)}, {}, "must be below inf"),
+        ({"k": (1, np.inf)}, {}, "must be finite"),
         ({"k": (2, 2)}, {}, "are equal"),
         ({"K": (1, 5)}, {}, "Did you mean 'k'"),
         ({}, {}, "nothing to choose"),
