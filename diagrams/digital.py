@@ -51,7 +51,7 @@ def sampled(
 
     At each tick it reads its inputs, writes its outputs and holds them. "esdirk4", "rk4" and "euler" then
     carry its states to the next tick in `substeps` steps, with the inputs held. "tustin" is the bilinear
-    transform. The default and "tustin" stay stable however fast the block's own lags are.
+    transform. The default stays stable however fast the block's own lags are.
     """
     if not isinstance(block, Block):
         raise ParameterError(f"sampled() takes a block or a diagram, not {block!r}.")

@@ -13,7 +13,8 @@ from ..tracing.terms import SX
 Rates = Callable[[SX, SX], SX]
 """The states' derivatives, from the time and the states."""
 
-MOST_FACTORING = 50_000  # products; as many as a dense matrix of 53 rows needs
+_BISECTIONS = 16
+_MOST_FACTORING = 50_000  # products; as many as a dense matrix of 53 rows needs
 
 
 def step(tableau: Tableau, rates: Rates, t: SX, x: SX, h: SX) -> SX:
@@ -30,17 +31,51 @@ def step(tableau: Tableau, rates: Rates, t: SX, x: SX, h: SX) -> SX:
         else:
             stage = known
             slopes.append(rates(then, stage))
-    return stage
+    return _rescue(newton, rates, t + h, x, stage, h) if newton else stage
+
+
+def _rescue(newton: "Newton", rates: Rates, t: SX, before: SX, after: SX, h: SX) -> SX:
+    """Step again, by backward Euler and bisection, each state on which Newton's method did not converge.
+
+    That befalls a state that is both fast and nonlinear in itself, as a rate limiter's is.
+    """
+    if not (bent := newton.bent):
+        return after
+    old, new = before[bent], after[bent]
+    converged = newton.unrest[bent] <= 0.1 * ca.fabs(new - old) + 1e-12 * ca.fabs(old)
+    converged = ca.logic_and(converged, ca.fabs(new) < ca.inf)
+
+    def moved(change: SX) -> SX:
+        states = ca.SX(after)
+        states[bent] = ca.if_else(converged, new, old + change)
+        return states
+
+    reach = h * rates(t, moved(0))[bent]
+    change = reach
+    for halvings in range(1, _BISECTIONS + 1):
+        trial = change - reach / 2**halvings
+        change = ca.if_else((h * rates(t, moved(trial))[bent] - trial) * reach > 0, change, trial)
+    return moved(change)
 
 
 class Newton:
-    """Solves x = known + gain·rates(t, x) in a fixed number of iterations, with one Jacobian."""
+    """Solves x = known + gain·rates(t, x) in a fixed number of iterations, with one Jacobian.
+
+    `bent` lists the states whose rates are nonlinear in themselves. `unrest` sums the last corrections.
+    """
 
     def __init__(self, rates: Rates, t: SX, x: SX, gain: SX) -> None:
         self._rates, self._gain = rates, gain
         point = ca.SX.sym("point", x.numel())
-        jacobian = ca.jacobian(rates(t, point), point)
-        self._iterations = 2 if ca.depends_on(jacobian, point) else 1
+        slope = rates(t, point)
+        jacobian = ca.jacobian(slope, point)
+        self.unrest = ca.SX.zeros(x.numel())
+        self.bent = [
+            i
+            for i in range(x.numel())
+            if ca.depends_on(slope[i] if jacobian[i, i].is_zero() else jacobian[i, i], point[i])
+        ]
+        self._iterations = 2 if self.bent or ca.depends_on(jacobian, point) else 1
         jacobian = ca.substitute(jacobian, point, x)
         slopes = jacobian.nz[:]
         # The slope of a square root at zero, say, is not finite.
@@ -54,8 +89,10 @@ class Newton:
     def solve(self, t: SX, known: SX, guess: SX, slope: SX) -> SX:
         """The solution, from a guess and roughly the rates there."""
         for _ in range(1 + self._iterations):
-            guess = guess + self._divide(known + self._gain * slope - guess)
+            correction = self._divide(known + self._gain * slope - guess)
+            guess = guess + correction
             slope = self._rates(t, guess)
+        self.unrest += ca.fabs(correction)
         return guess
 
 
@@ -73,7 +110,7 @@ def _factor(entries: dict[tuple[int, int], SX]) -> Callable[[SX], SX]:
         inverse = 1 / row.pop(k)
         factors = {i: rows[i].pop(k) * inverse for i in sorted(columns[k] - {k})}
         products += len(row) * len(factors)
-        if products > MOST_FACTORING:
+        if products > _MOST_FACTORING:
             raise BlockError(
                 "Too many of its states are coupled for an implicit method. Sample it with method='rk4', "
                 "and with enough substeps for its fastest lag."

@@ -97,6 +97,15 @@ def test_default_settles_a_lag_far_faster_than_the_period_and_substeps_shorten_t
     assert result["euler.y"] == approx(1 - 0.975 ** (4 * np.arange(11)), abs=1e-14)
 
 
+def test_default_settles_states_that_are_fast_and_nonlinear():
+    def rates(t, x):
+        return [np.clip(1000 * (0.53 - x[0]), -1, 1), np.sign(0.53 - x[1]), 1000 * (0.53**3 - x[2] ** 3)]
+
+    result = simulate(sampled(Ode(rates, x=np.zeros(3)), 0.1), 2, interval=0.1)
+    assert result["y"][:, :2] == approx(np.outer(np.minimum(result.time, 0.53), [1, 1]), abs=1e-3)
+    assert result["y"][-5:] == approx(0.53, abs=1e-5)
+
+
 def test_diagram_keeps_its_paths_and_takes_shapes_and_units_from_outside():
     inner = Diagram("inner")
     gain, store = inner.add("gain", Gain(2 * inner.parameter("k", 1))), inner.add("store", Integrator())
