@@ -6,32 +6,25 @@ elements picked by index, for all its placements at once, so that building takes
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Hashable
-from functools import partial
 from typing import Any
 
 import casadi as ca
-import networkx as nx
 import numpy as np
 
 from blocks import Block, Input, Output, Parameter, State, WiringError, units
 from blocks.foreign import ForeignBlock
 
 from ..diagram import Diagram
-from ..digital import Sampled
-from ..limits import check_size
 from ..tracing.arrays import objects, traced
-from ..tracing.assumptions import Assumptions, assumptions, fingerprint
+from ..tracing.assumptions import Assumptions, assumptions
 from ..tracing.ledger import Ledger, Region, Role, Tables, current
-from ..tracing.namespace import note_attributes
 from ..tracing.terms import SX, Term, expression
-from ..tracing.trace import Indices, Piece, PortType, Trace, Tracer, trace_block
-from ..tracing.tracers import EquationsTracer, ForeignTracer
+from ..tracing.trace import Indices, Piece, PortType
 from .hierarchy import Node, flatten
-from .ordering import order_outputs
+from .ordering import feedthrough_graph, order_outputs
 from .parameters import Parameters, Slot
+from .placements import trace_leaves
 from .port_types import settle_types
-from .sampling import SampledTracer
 from .system import Foreign, System
 
 _SHARED = (Region.TIME, Region.SEED, Region.INSTANT)
@@ -58,11 +51,12 @@ class _Assembly:
         self.types = types or settle_types(self.hierarchy)
         self.parameters = Parameters(self.hierarchy, self.types)
         self.tables = tables or Tables()
-        self.placements = self._trace_leaves()
-        check_size("operations", sum(t.results.function.n_nodes() * len(n) for t, n in self.placements))
+        self.placements = trace_leaves(
+            self.hierarchy, self.types, self.tables, lambda *inner: _Assembly(*inner).system()
+        )
         self.traces = {node: trace for trace, nodes in self.placements for node in nodes}
-        self.graph = self._feedthrough_graph()
-        self.generations, self.torn = order_outputs(self.graph, self._loop_obstacle)
+        self.graph = feedthrough_graph(self.hierarchy, self.traces)
+        self.generations, self.torn = order_outputs(self.graph, self.hierarchy, self.types)
         self.inputs = self._lay_out([name for name in root.variables_of(Input) if name not in root._drivers])
 
         sizes = {region: sum(trace.sizes[region] for trace in self.traces.values()) for region in _PRIVATE}
@@ -132,39 +126,6 @@ class _Assembly:
             start_passes=3 + len(foreign) + sum(len(trace.computed_starts) for _, trace in traces),
             switching={node for node, trace in traces if trace.switches},
         )
-
-    def _trace_leaves(self) -> list[tuple[Trace, list[Node]]]:
-        alike: dict[Hashable, list[Node]] = defaultdict(list)
-        for node in self.hierarchy.leaves:
-            types = tuple((name, self.types[node.key(name)]) for name in node.block.variables)
-            alike[_signature(node.block), types].append(node)
-            note_attributes(node.block)
-        return [
-            (trace_block(partial(self._tracer, nodes[0]), self.tables, nodes[0].label), nodes)
-            for nodes in alike.values()
-        ]
-
-    def _tracer(self, node: Node) -> Tracer:
-        block = node.block
-        types = {name: self.types[node.key(name)] for name in block.variables}
-        if not isinstance(block, Sampled):
-            return (ForeignTracer if isinstance(block, ForeignBlock) else EquationsTracer)(block, types)
-        types |= {path: self.types[node.key(path)] for path in flatten(block.continuous).variables}
-        return SampledTracer(block, types, _Assembly(block.continuous, types, self.tables).system())
-
-    def _feedthrough_graph(self) -> Any:
-        graph = nx.DiGraph()
-        for node, trace in self.traces.items():
-            for output, inputs in trace.feedthrough.items():
-                graph.add_node(node.key(output))
-                for port in map(node.key, inputs):
-                    graph.add_edge(self.hierarchy.driver(port), node.key(output), via=port)
-        return graph
-
-    def _loop_obstacle(self, port: str) -> str | None:
-        if isinstance(self.hierarchy.variables[port][0].block, ForeignBlock):
-            return "comes from code that has no equations"
-        return None if self.types[port].kind == "real" else f"is {self.types[port].kind}"
 
     def _lay_out(self, keys: list[str], start: int = 0) -> dict[str, Slot]:
         slots = {}
@@ -309,14 +270,3 @@ def _call(piece: Piece, pool: SX, arguments: list[Indices]) -> SX:
         return ca.repmat(piece.function(ca.SX(0, 1)), 1, len(arguments))
     picked = pool.nz[np.concatenate([indices[piece.reads] for indices in arguments]).tolist()]
     return piece.function(ca.reshape(picked, len(piece.reads), len(arguments)))
-
-
-def _signature(block: Block) -> Any:
-    """Equal for two blocks only if their equations are the same."""
-    variables = block.variables
-    structural = {n: v for n, v in block.settings.items() if getattr(variables[n], "structural", False)}
-    attributes = {n: v for n, v in block.__getstate__().items() if n not in ("_variables", "_settings")}
-    roles = tuple(
-        (type(v), v.shape is None, v.like, block.initial_parameter(n)) for n, v in variables.items()
-    )
-    return type(block), roles, fingerprint(structural), fingerprint(attributes)

@@ -42,7 +42,7 @@ def _rescue(newton: "Newton", rates: Rates, t: SX, before: SX, after: SX, h: SX)
     if not (bent := newton.bent):
         return after
     old, new = before[bent], after[bent]
-    converged = newton.unrest[bent] <= 0.1 * ca.fabs(new - old) + 1e-12 * ca.fabs(old)
+    converged = newton.unrest[bent] <= 0.01 * ca.fabs(new - old) + 1e-12 * ca.fabs(old)
     converged = ca.logic_and(converged, ca.fabs(new) < ca.inf)
 
     def moved(change: SX) -> SX:

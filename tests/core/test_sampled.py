@@ -99,11 +99,17 @@ def test_default_settles_a_lag_far_faster_than_the_period_and_substeps_shorten_t
 
 def test_default_settles_states_that_are_fast_and_nonlinear():
     def rates(t, x):
-        return [np.clip(1000 * (0.53 - x[0]), -1, 1), np.sign(0.53 - x[1]), 1000 * (0.53**3 - x[2] ** 3)]
+        return [
+            np.clip(1000 * (0.53 - x[0]), -1, 1),
+            np.sign(0.53 - x[1]),
+            1000 * (0.53**3 - x[2] ** 3),
+            np.clip(1000 * (3 * t - x[3]), -1, 1),
+        ]
 
-    result = simulate(sampled(Ode(rates, x=np.zeros(3)), 0.1), 2, interval=0.1)
+    result = simulate(sampled(Ode(rates, x=np.zeros(4)), 0.1), 2, interval=0.1)
     assert result["y"][:, :2] == approx(np.outer(np.minimum(result.time, 0.53), [1, 1]), abs=1e-3)
-    assert result["y"][-5:] == approx(0.53, abs=1e-5)
+    assert result["y"][:, 3] == approx(result.time, abs=1e-3)
+    assert result["y"][-5:, :3] == approx(0.53, abs=1e-5)
 
 
 def test_diagram_keeps_its_paths_and_takes_shapes_and_units_from_outside():
