@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Hashable
 from contextvars import ContextVar
-from types import FunctionType, ModuleType
+from functools import partial
+from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -43,6 +44,10 @@ def fingerprint(value: Any, depth: int = _DEEPEST) -> Any:
     is_block = isinstance(value, Block) or (isinstance(value, type) and issubclass(value, Block))
     if not depth or is_block or isinstance(value, ModuleType | FunctionType):
         return id(value)
+    if isinstance(value, MethodType):
+        return fingerprint((value.__func__, value.__self__), depth)
+    if isinstance(value, partial):
+        return fingerprint((value.func, value.args, value.keywords), depth)
     if isinstance(value, dict):
         return tuple((key, fingerprint(item, depth - 1)) for key, item in value.items())
     if isinstance(value, list | tuple | set):

@@ -85,12 +85,11 @@ def _is_users(module: str) -> bool:
 
 
 def note_attributes(block: Block) -> None:
-    """Note the attributes of a user's block and of its class, which may be changed in place."""
-    if not _is_users(type(block).__module__):
-        return
-    for base in type(block).__mro__[: -len(Block.__mro__)]:
+    """Note what a user may change in place: their own block's attributes, and any that can be called."""
+    is_users, attributes = _is_users(type(block).__module__), _attributes(block)
+    for base in type(block).__mro__[: -len(Block.__mro__)] if is_users else ():
         assumptions.get().read(base, partial(_attributes, base))
-    if _attributes(block):
+    if (is_users and attributes) or any(map(callable, attributes.values())):
         assumptions.get().read(id(block), partial(_attributes, block))
 
 

@@ -32,7 +32,7 @@ class Term:
         raise BlockError(
             "A signal has no single value here, so Python cannot branch on it. Write np.where(condition, a, b) "
             "for `if`; &, | and ~ for `and`, `or` and `not`; and np.minimum or np.maximum for min or max. "
-            "In a helper from another module, build arrays of signals with np.stack([a, b])."
+            "In a method of an object that is no block, build arrays of signals with np.stack([a, b])."
         )
 
     def __float__(self) -> NoReturn:

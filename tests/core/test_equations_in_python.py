@@ -9,7 +9,7 @@ from numpy import zeros
 from pytest import approx
 from small_models import Map, Ode, chain
 
-from blocks import Block, BlockError, Input, Output, SimulationError, State
+from blocks import Block, BlockError, Function, Input, Output, SimulationError, State
 from diagrams import Diagram, Simulation, simulate
 
 SOURCE = """
@@ -134,6 +134,20 @@ def test_change_to_a_closure_between_runs_takes_effect():
     block = Ode(lambda t, x: rate)
     for rate in (1, 2):
         assert simulate(block, 1)["x"][-1] == approx(rate)
+
+
+def test_change_to_the_object_behind_a_method_takes_effect():
+    class Law:
+        def __init__(self):
+            self.gain = 1
+
+        def apply(self, u):
+            return self.gain * u
+
+    law = Law()
+    block = Function(law.apply)
+    for law.gain in (1, 2):
+        assert simulate(block, 0, inputs={"u": 3})["y"] == 3 * law.gain
 
 
 def test_placements_share_a_trace_only_if_their_equations_are_the_same():
