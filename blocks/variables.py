@@ -49,6 +49,15 @@ class Variable:
             return None
         return tuple(int(size) for size in np.atleast_1d(self.shape))
 
+    def plainly_holds(self, value: Any) -> bool:
+        """Whether a value is a float that `convert` would leave as it is. This is much quicker to ask."""
+        low, high = self._safe_range
+        return isinstance(value, float) and low < value < high and self.kind in (None, "real", "any")
+
+    @cached_property
+    def _safe_range(self) -> tuple[float, float]:
+        return -np.inf, np.inf
+
     def convert(self, value: Any, name: str, unit: str | None = None) -> tuple[Array, str | None]:
         """A user's value as checked numbers in this variable's unit, and the unit they are in.
 
@@ -112,6 +121,11 @@ class Parameter(Variable):
         for name in ("above", "below", "at_least", "at_most"):
             if isinstance(bound := getattr(self, name), str):
                 vars(self)[name] = float(_in_unit(bound, self.unit)[0])
+
+    @cached_property
+    def _safe_range(self) -> tuple[float, float]:
+        lows, highs = (self.above, self.at_least, -np.inf), (self.below, self.at_most, np.inf)
+        return max(b for b in lows if b is not None), min(b for b in highs if b is not None)
 
     def check(self, numbers: Array, name: str) -> None:
         super().check(numbers, name)

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, cast
 
 import numpy as np
 
 from blocks import Parameter, ParameterError, State
 from blocks.errors import listed, unknown_name
 from blocks.formulas import Formula, Reference
-from blocks.variables import Array, Variable, fit_shape
+from blocks.variables import Array, Kind, Variable, fit_shape
 
 from ..tracing.trace import PortType
 from .hierarchy import Hierarchy, Node
@@ -23,7 +24,7 @@ class Slot:
     type: PortType
     variable: Variable
 
-    @property
+    @cached_property
     def span(self) -> slice:
         """Its stretch of the array."""
         return slice(self.start, self.start + self.type.size)
@@ -34,7 +35,11 @@ class Slot:
 
     def convert(self, value: Any, name: str) -> Array:
         """A user's value as checked, flat numbers."""
+        if self.type.kind == "real" and not self.type.shape and self.variable.plainly_holds(value):
+            return np.array([value])
         numbers, _ = self.variable.convert(value, name, self.type.unit)
+        if self.type.kind != "real":  # it may have come from a wire
+            Variable(kind=cast(Kind, self.type.kind)).check(numbers, name)
         return fit_shape(numbers, self.type.shape, name).ravel()
 
 

@@ -26,6 +26,8 @@ _SEED = Parameter(shape=(), kind="integer", at_least=0, below=2**53)
 
 
 def _number(rule: Parameter, value: Any, name: str) -> float:
+    if rule.plainly_holds(value):
+        return float(value)
     return (_remembered if isinstance(value, int | float | str) else _checked)(rule, value, name)
 
 

@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from types import SimpleNamespace
 from typing import Any, Self
 
-import numpy as np
-
 from blocks import Block, ParameterError, SimulationError, WiringError
 from blocks.errors import listed, unknown_name
 from blocks.variables import DTYPES, Array
@@ -40,6 +38,7 @@ class Simulation:
         kernel = kernel_of(diagram)
         self._system = kernel.system
         self._run = Run(kernel, Options(**options), kernel.system.parameters.values(parameters))
+        self._inputs = self._run.region(Region.INPUT)
         self._unset = dict.fromkeys(kernel.system.inputs)
         self._signals: Array | None = None
         self._refusal: str | None = None
@@ -62,7 +61,7 @@ class Simulation:
     def advance(self, until: float | str) -> None:
         """Run to the time `until`."""
         end = self._run.options.check_stop(until, "until")
-        if end < self.time * (1 - np.copysign(1e-13, self.time)):
+        if end < (now := self.time) - 1e-13 * abs(now):
             raise ParameterError(
                 f"The run is at {self.time:g} s and cannot go back to {end:g} s. Use restore()."
             )
@@ -96,13 +95,18 @@ class Simulation:
             self._ready()
             self._signals = self._run.signals()
         slot = system.signals[path]
-        return slot.read(self._signals).astype(DTYPES[slot.type.kind])[()]
+        values = slot.read(self._signals) if slot.type.shape else self._signals[slot.start]
+        return (
+            values
+            if slot.type.kind == "real" and not slot.type.shape
+            else values.astype(DTYPES[slot.type.kind])
+        )
 
     def __setitem__(self, path: str, value: Any) -> None:
         system, run = self._system, self._run
         self._signals = None
         if path in system.inputs:
-            run.region(Region.INPUT)[system.inputs[path].span] = system.inputs[path].convert(value, path)
+            self._inputs[system.inputs[path].span] = system.inputs[path].convert(value, path)
             run.now.dirty = True
             self._unset.pop(path, None)
         elif path in system.states or path in system.memories:

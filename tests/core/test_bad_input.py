@@ -118,11 +118,14 @@ MISTAKES = {
     "Did you mean 'lag.y'?": lambda: simulate(MODEL, 1, record=["lga.y"]),
     "record takes paths": lambda: simulate(MODEL, 1, record=MODEL["lag"].y),
     "Did you mean 'lag.T'?": lambda: simulate(MODEL, 1, parameters={"T": 1}),
-    "lag.T must be above 0": lambda: simulate(MODEL, 1, parameters={"lag.T": 0}),
+    "lag.T must be above 0": lambda: simulate(MODEL, 1, parameters={"lag.T": 0.0}),
     "lag.T must be a scalar": lambda: simulate(MODEL, 1, parameters={"lag.T": [1, 2]}),
     "parameters takes a dict": lambda: simulate(MODEL, 1, parameters=[1]),
     "Simulation has no option 'solvr'": lambda: Simulation(MODEL, solvr="rk4"),
     "worked out by the diagram": lambda: Simulation(MODEL).__setitem__("lag.y", 1),
+    "u must be a whole number, not 0.5": lambda: Simulation(
+        block("u = Input(like='k'); k = Input(kind='integer')"), inputs={"u": 0.5}
+    ),
     "No value is set for 'u'": lambda: Simulation(Lag()).advance(1),
     "'b.value' is given by its diagram. Set 'k'": lambda: lower(with_parameter(Constant)).parameters.values(
         {"b.value": 1}
