@@ -1,6 +1,6 @@
 """Times blocktackle beside its peers, checks that the answers agree, and prints the ratios.
 
-Run `python -m benchmarks` for everything, or name the parts: single, sweep, cold, default, large.
+Run `python -m benchmarks` for everything, or name the parts: large, cold, single, sweep, default, fmus.
 """
 
 import json
@@ -11,12 +11,13 @@ import numpy as np
 
 from .large import MODELS, STEPS
 from .measure import new_process, race, report
-from .peers import with_blocktackle, with_casadi, with_jax, with_numba, with_python
 from .peers.equations import PATH, STEERING
 
 
 def single() -> None:
     """One warm run."""
+    from .peers import with_blocktackle, with_casadi, with_jax, with_numba, with_python
+
     makers = {
         "blocktackle": with_blocktackle.single,
         "numba": with_numba.single,
@@ -32,6 +33,8 @@ def single() -> None:
 
 def sweep() -> None:
     """Many runs on all cores."""
+    from .peers import with_blocktackle, with_jax, with_numba
+
     gains = np.linspace(0.8, 1.6, 1024)
     peers = {"blocktackle": with_blocktackle, "numba prange": with_numba, "JAX vmap": with_jax}
     results = race({name: peer.many(PATH, gains) for name, peer in peers.items()})
@@ -53,6 +56,8 @@ def cold() -> None:
 
 def default() -> None:
     """Default settings against solve_ivp, at the loosest tolerance at which each method is as accurate."""
+    from .peers import with_blocktackle, with_python
+
     exact, ours = with_python.scipy(PATH, "DOP853", 1e-13)(), with_blocktackle.single(PATH, solver="auto")
     error, contenders = np.abs(ours() - exact).max(), {"blocktackle": ours}
     for method in ("RK45", "DOP853", "LSODA"):
@@ -74,8 +79,15 @@ def large() -> None:
             )
 
 
+def fmus() -> None:
+    """Exporting, stepping from a C host, and coupling."""
+    for script in ("fmu_export", "fmu_import"):
+        print("\n" + new_process("-m", f"benchmarks.{script}"), end="", flush=True)
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (single, sweep, cold, default, large)}
+    # A new process inherits this one's peak memory, so `large` comes before any peer is imported.
+    parts = {part.__name__: part for part in (large, cold, single, sweep, default, fmus)}
     if unknown := set(sys.argv[1:]) - parts.keys():
         raise SystemExit(f"There is no part {unknown.pop()!r}. Choose from {', '.join(parts)}.")
     for name in sys.argv[1:] or parts:

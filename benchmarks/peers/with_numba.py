@@ -8,6 +8,7 @@ from typing import Any
 import numba
 import numpy as np
 from numba.extending import intrinsic
+from numba.np.unsafe.ndarray import to_fixed_tuple
 
 from .equations import SAMPLES, STEPS_A_SAMPLE, Problem, squared_bumps
 
@@ -69,13 +70,12 @@ def many(problem: Problem, gains: Any) -> Callable[[], Any]:
     """A run for each gain, on all cores."""
     loop, starts = _loop(problem), np.array([problem.start(gain) for gain in gains])
     size = starts.shape[1]
-    as_tuple = numba.np.unsafe.ndarray.to_fixed_tuple
 
     @numba.njit(parallel=True)
     def run() -> Any:
         out = np.empty((len(gains), SAMPLES + 1, 1))
         for i in numba.prange(len(gains)):
-            loop(as_tuple(starts[i], size), gains[i], out[i])
+            loop(to_fixed_tuple(starts[i], size), gains[i], out[i])
         return out[:, :, 0]
 
     return run

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from .expressions import WIDTH, function
 from .layout import Layout
-from .looped import LoopCases, Looped
+from .loop_bodies import LoopBodies
+from .looped import Looped
 from .rewriting import quicker
 from .straight import Lanes, OneRun
 from .stride import stride_source
@@ -24,12 +25,12 @@ class Functions:
         self.workspace = 0
         self.has_loops = False
         self._texts: list[str] = []
-        self._cases = LoopCases(f"{prefix}_loops")
+        self._bodies = LoopBodies(f"{prefix}_loops")
         self._value = "v4" if layout.lanes > 1 else "double"
 
     def source(self) -> str:
         """The C for all the functions."""
-        loops = self._cases.source() if self.has_loops else ""
+        loops = self._bodies.source() if self.has_loops else ""
         return '#include "maths.h"\n#include "model.h"\n\n' + loops + "\n".join(self._texts)
 
     def add(
@@ -51,7 +52,7 @@ class Functions:
         if is_straight:
             lines = _straight(layout, results, scalars)
         else:
-            looped = Looped(layout, numbers, results, self._cases)
+            looped = Looped(layout, numbers, results, self._bodies)
             self.workspace, self.has_loops = max(self.workspace, looped.workspace + WIDTH), True
             lines = looped.statements(self._work)
         head = (

@@ -4,60 +4,33 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from ..tracing.ledger import Region
-from .expressions import KERNELS, VECTOR, WIDTH, kernel_call, literal, scalar, vector
-from .grouping import Run, columns, runs_in_order
+from .expressions import WIDTH, literal
+from .grouping import Run, runs_in_order
 from .layout import Layout
+from .loop_bodies import LoopBodies, Tree, fuse
 
 _WORK, _V, _X, _CONSTANTS, _OUT, _TIME = range(6)
-_ARRAY_BITS, _REPEATED, _STEP = 7, 8, 16  # an address is offset·16 + array
-_GATHER_ONE, _GATHER_ANY = 0, 1
-
-
-class LoopCases:
-    """The operations that a model's loops use, numbered as they are met."""
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-        self._codes: dict[tuple[str, int, bool], int] = {}
-
-    def code(self, name: str, arity: int, count: int) -> int:
-        """The number of an operation's case. A few values are quicker one by one, just after they are stored."""
-        as_vector = name in KERNELS or (name in VECTOR and count >= WIDTH)
-        return self._codes.setdefault((name, arity, as_vector), len(self._codes) + 2)
-
-    def source(self) -> str:
-        """C that defines the function that runs the loops."""
-        cases = []
-        for (name, arity, as_vector), code in self._codes.items():
-            operands = "abc"[:arity]
-            if name in KERNELS:
-                value = kernel_call(name, operands, inline=True) + (
-                    f".{name}" if name in ("sin", "cos") else ""
-                )
-            else:
-                value = (vector if as_vector else scalar)(name, operands)
-            cases.append(
-                f" \\\n    case {code}: BT_{'VECTOR' if as_vector else 'SCALAR'}_LOOP({value}) break;"
-            )
-        return f'#define BT_RUN_LOOPS {self.name}\n#define BT_LOOPS{"".join(cases)}\n#include "looped.h"\n\n'
+_STEP = 8  # an address is offset·8 + array
+_GATHER_FROM_ONE, _GATHER_FROM_ANY = -1, -2
 
 
 class Looped:
     """The statements of one function, and the room that it needs to work in."""
 
-    def __init__(self, layout: Layout, numbers: list[int], results: Sequence[int], cases: LoopCases) -> None:
-        self.layout, self.operations, self.cases = layout, layout.program.operations, cases
+    def __init__(
+        self, layout: Layout, numbers: list[int], results: Sequence[int], bodies: LoopBodies
+    ) -> None:
+        self.layout, self.operations, self.bodies = layout, layout.program.operations, bodies
         self.workspace = 0
-        self._loops: list[Sequence[int]] = []
-        self._indices: list[int] = []
+        self._list: list[int] = []
         self._constants: list[str] = []
         self._addresses: dict[int, int] = {}
         self._free: dict[int, list[int]] = defaultdict(list)
         self._arrays: dict[Run, int] = {}
         self._gathered: dict[Run, int] = {}
 
-        runs = runs_in_order(layout.program, numbers, results)
-        operands = [list(columns(layout.program, run)) for run in runs]
+        trees = fuse(layout.program, runs_in_order(layout.program, numbers, results), results, bodies.room)
+        runs, operands = list(trees), [list(dict.fromkeys(tree.leaves())) for tree in trees.values()]
         owner = {number: i for i, run in enumerate(runs) for number in run}
         last_read = {column: i for i, each in enumerate(operands) for column in each}
         last_use = dict.fromkeys(range(len(runs)), 0)
@@ -66,8 +39,8 @@ class Looped:
                 last_use[source] = max(last_use[source], i)
         expiring: dict[int, list[tuple[int, int]]] = defaultdict(list)
         for i, run in enumerate(runs):
-            expiring[last_use[i]].append((self._write(run, operands[i]), len(run)))
-            finished = [c for c in dict.fromkeys(operands[i]) if last_read[c] == i and c in self._gathered]
+            expiring[last_use[i]].append((self._write(run, trees[run], operands[i]), len(run)))
+            finished = [c for c in operands[i] if last_read[c] == i and c in self._gathered]
             for address, size in [*expiring.pop(i, ()), *((self._gathered[c], len(c)) for c in finished)]:
                 self._free[size].append(address)
         if results:
@@ -75,21 +48,16 @@ class Looped:
 
     def statements(self, work: str) -> list[str]:
         """The body of a function of the type `Equations`, which works in the memory at `work`."""
-        loops = ",".join(
-            f"{{{','.join(map(str, loop[:3]))},{{{','.join(map(str, loop[3:]))}}}}}" for loop in self._loops
-        )
         return [
-            f"static const Loop loops[] = {{{loops}{',' * bool(loops)}{{0}}}};",
-            f"static const int32_t indices[] = {{{','.join(map(str, [*self._indices, 0]))}}};",
+            f"static const int32_t list[] = {{{','.join(map(str, [*self._list, 0]))}}};",
             f"static const double constants[] = {{{','.join([*self._constants, *'0' * WIDTH])}}};",
-            f"{self.cases.name}(loops, indices, constants, t, x, v, tables, {work}, out);",
+            f"run_loops({self.bodies.table}, list, constants, t, x, v, tables, {work}, out);",
         ]
 
-    def _write(self, run: Run, operands: list[Run]) -> int:
-        arrays = [*map(self._array, operands), *[_TIME | _REPEATED] * (3 - len(operands))]
+    def _write(self, run: Run, tree: Tree, operands: list[Run]) -> int:
+        arrays = list(map(self._array, operands))
         address = self._allocate(len(run))
-        code = self.cases.code(self.operations[run[0]].name, len(operands), len(run))
-        self._loops.append((code, len(run), address, *arrays))
+        self._list += len(run), self.bodies.number(tree, operands, len(run)), address, len(arrays), *arrays
         self._addresses.update(zip(run, range(address, address + _STEP * len(run), _STEP), strict=True))
         return address
 
@@ -98,7 +66,7 @@ class Looped:
         if column in self._gathered:
             return self._gathered[column]
         if len(set(column)) == 1:
-            return self._address(column[0]) | _REPEATED
+            return self._address(column[0])
         if all(self.operations[number].name == "const" for number in column):
             return self._constant_array(column)
         if all(map(self.layout.is_steady, column)):
@@ -111,10 +79,8 @@ class Looped:
         return self._gathered[column]
 
     def _gather(self, addresses: list[int], to: int) -> None:
-        arrays = {address & _ARRAY_BITS for address in addresses}
-        kind, array = (_GATHER_ONE, arrays.pop()) if len(arrays) == 1 else (_GATHER_ANY, _WORK)
-        self._loops.append((kind, len(addresses), to, array, len(self._indices), 0))
-        self._indices += [address // _STEP for address in addresses] if kind == _GATHER_ONE else addresses
+        kind = _GATHER_FROM_ONE if len({address % _STEP for address in addresses}) == 1 else _GATHER_FROM_ANY
+        self._list += len(addresses), kind, to, len(addresses), *addresses
 
     def _address(self, number: int) -> int:
         if number in self._addresses:

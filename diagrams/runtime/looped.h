@@ -1,61 +1,36 @@
 /* Runs a large function as a list of loops over arrays. Straight-line C of that size would take minutes
-   to compile. A model includes this after defining BT_RUN_LOOPS, a name, and BT_LOOPS, the cases for the
-   operations that it uses. */
+   to compile. Arrays are followed by enough memory that a loop's last vector may run past their ends. */
 #ifndef BT_LOOPED_H
 #define BT_LOOPED_H
 
-/* An operand's low bits say which array it is in, and whether it is one value for the whole loop. */
-enum { IN_WORK, IN_V, IN_X, IN_CONSTANTS, IN_OUT, IN_TIME, ARRAY_BITS = 7, REPEATED = 8, OFFSET_SHIFT = 4 };
+#include "vector.h"
 
-typedef struct {
-    int32_t operation, count, to, operands[3];
-} Loop;
+typedef void Loop(int64_t n, double *restrict to, const double *const *in, const double *tables);
 
-#define BT_SCALAR_LOOP(value)                       \
-    for (; i < n; i++) {                            \
-        double a = as[i & ma], b = bs[i & mb], c = cs[i & mc]; \
-        to[i] = (value), (void)a, (void)b, (void)c; \
-    }
+enum { GATHER_FROM_ONE = -1, GATHER_FROM_ANY = -2, MOST_OPERANDS = 8 };
 
-/* Arrays are followed by enough memory that the last vector may run past their ends. */
-#define BT_VECTOR_LOOP(value)                                                        \
-    {                                                                                \
-        v4 same[] = {BT_ALL(*as), BT_ALL(*bs), BT_ALL(*cs)};                         \
-        const v4 *pa = ma ? (const v4 *)as : same, *pb = mb ? (const v4 *)bs : same + 1; \
-        const v4 *pc = mc ? (const v4 *)cs : same + 2;                               \
-        _Pragma("GCC unroll 2") for (; i < n; i += 4, pa -= ma, pb -= mb, pc -= mc) { \
-            v4 a = *pa, b = *pb, c = *pc;                                            \
-            *(v4 *)(to + i) = (value), (void)a, (void)b, (void)c;                    \
-        }                                                                            \
-    }
+/* An address is 8 times an offset, plus which of `arrays` it is in. */
+#define BT_AT(address) (arrays[(address) & 7] + ((address) >> 3))
 
-#endif
-
-BT_APART void BT_RUN_LOOPS(const Loop *loop, const int32_t *indices, const double *constants, double t,
+/* Each entry of `list` is a count, a loop, the address to write to, the number of operands and their addresses.
+   A gather's operands are its elements. A count of zero ends the list. */
+BT_APART void run_loops(Loop *const *loops, const int32_t *list, const double *constants, double t,
                         const double *x, double *v, const double *tables, double *work, double *out) {
-    double now[4] = {t};
-    const double *arrays[] = {work, v, x, constants, out, now};
-#define AT(operand) (arrays[(operand) & ARRAY_BITS] + ((operand) >> OFFSET_SHIFT))
-#define MOVES(operand) ((operand) & REPEATED ? 0 : -1)
-    for (; loop->count; loop++) {
-        int64_t i = 0, n = loop->count;
-        double *restrict to = (double *)AT(loop->to);
-        const double *as = AT(loop->operands[0]);
-        if (loop->operation == 0) { /* gather from one array */
-            for (const int32_t *index = indices + loop->operands[1]; i < n; i++) to[i] = as[index[i]];
-            continue;
+    const double *arrays[] = {work, v, x, constants, out, &t}, *in[MOST_OPERANDS];
+    for (; list[0]; list += 4 + list[3]) {
+        int64_t n = list[0];
+        const int32_t *operands = list + 4;
+        double *restrict to = (double *)BT_AT(list[2]);
+        if (list[1] == GATHER_FROM_ONE) {
+            const double *from = arrays[operands[0] & 7];
+            _Pragma("GCC unroll 4") for (int64_t i = 0; i < n; i++) to[i] = from[operands[i] >> 3];
+        } else if (list[1] == GATHER_FROM_ANY) {
+            for (int64_t i = 0; i < n; i++) to[i] = *BT_AT(operands[i]);
+        } else {
+            for (int i = 0; i < list[3]; i++) in[i] = BT_AT(operands[i]);
+            loops[list[1]](n, to, in, tables);
         }
-        if (loop->operation == 1) { /* gather from any */
-            for (const int32_t *index = indices + loop->operands[1]; i < n; i++) to[i] = *AT(index[i]);
-            continue;
-        }
-        const double *bs = AT(loop->operands[1]), *cs = AT(loop->operands[2]);
-        int64_t ma = MOVES(loop->operands[0]), mb = MOVES(loop->operands[1]), mc = MOVES(loop->operands[2]);
-        switch (loop->operation) { BT_LOOPS }
     }
-#undef AT
-#undef MOVES
 }
 
-#undef BT_RUN_LOOPS
-#undef BT_LOOPS
+#endif
