@@ -13,30 +13,36 @@ from .program import Program
 
 Run = tuple[int, ...]
 
-_LONG = 64  # shorter runs are joined, since each loop has an overhead
+# Each loop has an overhead, so runs are joined until they are long. But that breaks up the order of their
+# operands, so a run that is wide by nature, such as one over the copies of a block, is left alone.
+_LONG, _WIDE = 64, 16
 
 
 def runs_in_order(program: Program, numbers: Sequence[int], results: Sequence[int]) -> list[Run]:
     """Runs that hold each of `numbers` once, in an order that keeps few values alive."""
     groups = _groups(program, numbers)
     group_of = {number: i for i, group in enumerate(groups) for number in group}
-    wanted: list[list[list[int]]] = [[] for _ in groups]
+    whole: list[list[Run]] = [[] for _ in groups]
+    pieces: list[list[list[int]]] = [[] for _ in groups]
 
-    def request(column: Iterable[int]) -> None:
+    def request(column: Iterable[int], is_joined: bool) -> None:
         parts: dict[int, list[int]] = defaultdict(list)
         for number in column:
             if number in group_of:
                 parts[group_of.pop(number)].append(number)  # the first to ask decides its place
         for group, part in parts.items():
-            wanted[group].append(part)
+            if len(part) >= _WIDE and not is_joined:
+                whole[group].append(tuple(part))
+            else:
+                pieces[group].append(part)
 
-    request(results)
+    request(results, is_joined=False)
     runs: list[Run] = []
-    for parts in reversed(wanted):
-        for run in _joined(parts):
-            runs.append(run)
-            for column in columns(program, run):
-                request(column)
+    for group in reversed(range(len(groups))):
+        for is_joined, made in ((False, whole[group]), (True, list(_joined(pieces[group])))):
+            runs += made
+            for column in (column for run in made for column in columns(program, run)):
+                request(column, is_joined)
     return _depth_first(program, runs)
 
 
@@ -71,9 +77,7 @@ def _groups(program: Program, numbers: Sequence[int]) -> list[list[int]]:
 def _joined(parts: list[list[int]]) -> Iterator[Run]:
     run: list[int] = []
     for part in parts:
-        if len(part) >= _LONG:
-            yield tuple(part)
-        elif len(run := run + part) >= _LONG:
+        if len(run := run + part) >= _LONG:
             yield tuple(run)
             run = []
     if run:
