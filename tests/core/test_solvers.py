@@ -21,13 +21,11 @@ def error_of(result):
 
 @pytest.mark.parametrize(("solver", "order"), [("euler", 1), ("rk4", 4), ("esdirk4", 4), ("dopri5", 5)])
 def test_measured_order_at_steps_and_between_them(solver, order):
+    growth, options = Ode(lambda t, x: np.cos(t) * x, x=1), {"solver": solver, "rtol": 1e-13, "atol": 1e-15}
     for interval in (0.4, 0.0007):
-        coarse, fine = (
-            error_of(simulate(CURVED, 2, solver=solver, step=step, interval=interval, rtol=1e-13, atol=1e-15))
-            for step in (0.025, 0.0125)
-        )
-        # At the steps, Dormand and Prince made the leading error so small that the next one still shows.
-        assert order - 0.2 < np.log2(coarse / fine) < order + (0.5 if solver == "dopri5" else 0.2)
+        results = [simulate(growth, 6, step=step, interval=interval, **options) for step in (0.025, 0.0125)]
+        coarse, fine = (np.abs(result["x"] - np.exp(np.sin(result.time))).max() for result in results)
+        assert np.log2(coarse / fine) == approx(order, abs=0.2)
 
 
 @pytest.mark.parametrize("solver", ["auto", "dopri5", "esdirk4"])
