@@ -35,6 +35,23 @@ static int host_missed_event(Run *r, const Step *step) {
     return 0;
 }
 
+/* Whether a repeated event's condition has turned true where the equations lead straight out of it. The host's
+   error is then larger than the motion, and a ball that is still rising would be bounced down through the floor. */
+static int host_made_up_event(Instance *in) {
+    Run *r = in->run;
+    double t = in->at->time, soon = tolerance(r, t), *at_end = r->samples;
+    copy(r->v + bt_model.at_input, in->inputs, bt_model.inputs); /* what an input causes is no error */
+    evaluate(r, bt_model.margins, t, in->x, at_end);
+    if (!any_rose(r, at_end)) return 0;
+    for (int64_t i = 0; i < bt_model.states; i++) r->trial[i] = in->x[i] + soon * in->rates[i];
+    evaluate(r, bt_model.margins, t + soon, r->trial, r->out);
+    for (int64_t i = 0; i < bt_model.events; i++) {
+        int repeats = bt_model.event_kind[i] == EVENT_RESET && finite_value(r->fired_at[i]);
+        if (repeats && !(r->was[i] > 0) && at_end[i] > 0 && r->out[i] < 0) return r->now.culprit = i, 1;
+    }
+    return 0;
+}
+
 static Status go_forward(Instance *in) {
     Run *r = in->run;
     int64_t n = bt_model.states;
@@ -43,6 +60,8 @@ static Status go_forward(Instance *in) {
     for (int64_t i = 0; i < n; i++) slope(r, 1)[i] = (in->x[i] - r->x[i]) / (step.to - step.from);
     copy(slope(r, 2), in->rates, n + 1), copy(r->next, in->x, n);
     if (r->now.rearming && host_missed_event(r, &step)) return BT_CHATTER;
+    if (bt_model.events && host_made_up_event(in)) return BT_CHATTER;
+    copy(r->v + bt_model.at_input, in->inputs + bt_model.inputs, bt_model.inputs);
     r->now.rearming = 0, r->now.horizon = most(r->now.horizon, step.to);
     return accept_step(r, &step, step.to, 0);
 }

@@ -219,6 +219,16 @@ def test_ball_bounces_once_at_each_impact_and_zeno_is_named(options, kinds):
     assert "At t = 3 s, an event of Ball" in fmu.log[-1]
 
 
+@pytest.mark.parametrize("tolerance", [1e-5, 1e-10])
+@pytest.mark.parametrize(("e", "rest"), [(0.1, 11 / 9), (0.5, 3), (0.8, 9)])
+def test_ball_at_rest_does_not_fall_through_the_floor_under_cvode(e, rest, tolerance):
+    fmu = bouncing()
+    with pytest.raises(FMICallException):
+        fmu.run(ME, 12, 0.25, ["h"], relative_tolerance=tolerance, start_values={"e": e})
+    assert "an event of Ball" in fmu.log[-1]
+    assert float(fmu.log[-1].split()[3]) == approx(rest, rel=0.01)
+
+
 def test_host_that_steps_over_a_whole_bounce_is_stopped():
     def move(t, h, v):
         ball.setTime(t), ball.setContinuousStates((ctypes.c_double * 3)(h, v, 0), 3)
