@@ -62,6 +62,28 @@ def test_ports_come_from_the_description(probes):
     assert Fmu(probes[2], 1).feedthrough("y[1]") == ["u", "n", "flag", "heat"]
 
 
+@pytest.mark.parametrize(
+    ("attributes", "carried"),
+    [
+        ('unit="Nm"', 5),
+        ('unit="pu"', 5),
+        ('unit="kN.m"', 5000),
+        ('unit="km/h"', 5 / 3.6),
+        ('unit="°C"', 278.15),
+        ('unit="degC" relativeQuantity="true"', 5),
+        ('unit="degC" relativeQuantity="false"', 278.15),
+    ],
+)
+def test_units_convert_only_as_their_authors_mean(altered, attributes, carried):
+    path = altered(
+        lambda name, content: (name, content.replace(b"<Real/>", f"<Real {attributes}/>".encode()))
+    )
+    d = Diagram()
+    plant = d.add("plant", Fmu(path, 0.1, u=0, **AT_REST | {"heat": 278.15}))
+    d.connect(plant.reading, d.add("gain", Gain(1)).u)
+    assert simulate(d, 0)["gain.y"] == pytest.approx([carried])
+
+
 def test_every_type_passes_at_each_tick(probe):
     with Simulation(probe, inputs=INPUTS) as run:
         for n in (-4, 50):

@@ -7,6 +7,7 @@ import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 import numpy as np
 
@@ -58,7 +59,7 @@ class Archive:
         self.content, files = self._read()
         try:
             model = read_model_description(io.BytesIO(self.content), validate=False)
-            self.variables = _variables(model)
+            self.variables = _variables(model, _differences(self.content))
         except Exception as error:  # FMPy raises plain Exception, and whatever a missing attribute causes
             raise self._refusal(f"its modelDescription.xml cannot be read ({error})") from error
         self.version = int(model.fmiVersion[0])
@@ -137,7 +138,18 @@ class Archive:
         return FileError(f"Cannot use the FMU {self._path!r}: {reason}.")
 
 
-def _variables(model: Any) -> dict[str, FmuVariable]:
+def _differences(content: bytes) -> set[str]:
+    """The variables that are marked as relative quantities. FMPy reads that mark only on types."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        root = ElementTree.fromstring(archive.read("modelDescription.xml"))
+    return {
+        variable.attrib["name"]
+        for variable in root.iterfind("ModelVariables/*")
+        if any(part.get("relativeQuantity") in ("true", "1") for part in variable.iter())
+    }
+
+
+def _variables(model: Any, differences: set[str]) -> dict[str, FmuVariable]:
     bases = {unit.name: unit.baseUnit for unit in model.unitDefinitions}
     states = {v.derivative.name for v in model.modelVariables if v.derivative is not None}
     dependencies = {name: frozenset[str]() for name in states} | {
@@ -153,6 +165,8 @@ def _variables(model: Any) -> dict[str, FmuVariable]:
             getattr(v, a) or getattr(v.declaredType, a, None) for a in ("unit", "min", "max")
         )
         unit = port_unit(name, bases.get(name))
+        if v.name in differences or getattr(v.declaredType, "relativeQuantity", False):
+            unit = unit._replace(offset=0.0)
         lower, upper = (text and float(_numbers(text, (), unit)) for text in (least, most))
         is_free = v.causality in ("input", "parameter") or v.initial in ("exact", "approx")
         is_fixed = v.variability == "constant" or v.causality == "structuralParameter" or v.start is None
