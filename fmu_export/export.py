@@ -98,4 +98,4 @@ def _write_archive(path: Path, contents: Mapping[str, bytes]) -> None:
         for name, content in contents.items():
             entry = zipfile.ZipInfo(name)  # with no date, and the same on every system
             entry.create_system, entry.external_attr = 3, 0o100644 << 16
-            archive.writestr(entry, content, zipfile.ZIP_DEFLATED, compresslevel=9)
+            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)

@@ -19,6 +19,7 @@ _IMPORTER = re.compile(
 )
 _RESERVED = frozenset(_MODELICA.split())
 _WINDOWS_FILES = re.compile(r"con|prn|aux|nul|(com|lpt)\d|ucrtbase", re.IGNORECASE)
+_NOT_ASCII = re.compile("[^\x00-\x7f]")
 _NOT_IN_XML = re.compile("[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -45,7 +46,7 @@ class Names:
 
 def identifier(name: str) -> str:
     """A C identifier. Accents are dropped and Greek letters spelt out."""
-    letters = "".join(map(_spelt, unicodedata.normalize("NFKD", name)))
+    letters = _NOT_ASCII.sub(lambda letter: _spelt(letter[0]), unicodedata.normalize("NFKD", name))
     plain = re.sub(r"[^A-Za-z0-9_]+", "_", letters)
     return plain if plain[:1].isalpha() else f"v{plain}"
 
