@@ -24,6 +24,7 @@ pytestmark = [pytest.mark.hosts, pytest.mark.usefixtures("hosts_on_path")]
 each_controller = pytest.mark.parametrize("name", controllers.CONTROLLERS)
 HERE = Path(__file__).parent
 STOP, LOOP_STOP = 0.5, 3
+SANITISERS = ["-g", "-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
 
 
 def run(*command, cwd, **environment):
@@ -57,19 +58,27 @@ class Case:
 case_of = cache(Case)
 
 
-def in_c(fmu, values, outputs, system, folder):
-    """What the plain C host printed, a row for each time that it loaded the library."""
-    library = next(fmu.folder.glob(f"binaries/{system}/*"))
+def in_c(fmu, values, outputs, system, folder, kind=CS):
+    """What the plain C host printed, a row for each time that it loaded the library.
+
+    The system "sanitised" is the FMU's sources, built with GCC's sanitisers.
+    """
+    checks = SANITISERS if system == "sanitised" else []
+    library = folder / "model.so" if checks else next(fmu.folder.glob(f"binaries/{system}/*"))
+    if checks and not library.exists():
+        flags = ["-DFMI2_OVERRIDE_FUNCTION_PREFIX", "-shared", "-fPIC", f"-I{fmi_headers()}"]
+        run("gcc", *checks, *flags, fmu.folder / "sources" / "model.c", "-lm", "-o", library, cwd=folder)
     (folder / "case.h").write_text(
         f'#define LIBRARY "{library}"\n#define GUID "{fmu.description.guid}"\n'
+        f"#define TYPE fmi2{kind}\n#define STATES {fmu.description.numberOfContinuousStates}\n"
         f"#define STEP 0.01\n#define STEPS {STOP / 0.01:.0f}\n"
         f"const unsigned settable[] = {{{str(fmu.references(*values))[1:-1]}}};\n"
         f"const unsigned outputs[] = {{{str(fmu.references(*outputs))[1:-1]}}};\n"
         f"const double values[] = {{{str(list(values.values()))[1:-1]}}};\n"
     )
     source = [f"-I{fmi_headers()}", f"-I{HERE.parents[1]}", "-I.", str(HERE / "host.c")]
-    if system == "linux64":
-        run("gcc", *source, "-ldl", "-o", "host", cwd=folder)  # with no libm, which the FMU must bring in
+    if system != "win64":
+        run("gcc", *checks, *source, "-ldl", "-o", "host", cwd=folder)  # no libm: the FMU must bring it in
         return np.loadtxt(run("./host", cwd=folder).splitlines())
     imports = {
         "kernel32": "LoadLibraryA GetProcAddress FreeLibrary",
@@ -185,7 +194,7 @@ def test_libcosim(name):
 )
 def test_sources_run_clean_under_the_sanitisers(model, options, tmp_path):
     sources = Exported(model(), **options).folder / "sources"
-    flags = ["-O1", "-g", "-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
-    run("gcc", *flags, f"-I{fmi_headers()}", f"-I{sources}", HERE / "careless_host.c", "-lm", cwd=tmp_path)
+    includes = [f"-I{fmi_headers()}", f"-I{sources}"]
+    run("gcc", *SANITISERS, "-O1", *includes, HERE / "careless_host.c", "-lm", cwd=tmp_path)
     succeeded, refused, steps = map(int, run("./a.out", cwd=tmp_path).split())
     assert min(succeeded, refused) > 50_000 and steps > 100
