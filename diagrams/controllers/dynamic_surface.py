@@ -67,7 +67,7 @@ class _Follower:
 
     def __init__(self, name: str, description: str, law: KinematicLaw, settings: str = "") -> None:
         self.diagram = d = Diagram(name, description)
-        d.communication_step = 0.01
+        d.communication_step = 0.002
         errors = TrackingErrors()
         declared = {**errors.variables, **SurfaceVesselModel().variables}
         self.inputs = add_inputs(d, declared, "x y psi u v r x_d y_d x_d_dot y_d_dot")

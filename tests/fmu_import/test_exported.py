@@ -145,3 +145,8 @@ def test_the_check_reports_a_step_that_loses_the_loop(loop):
 def test_the_check_needs_an_fmu():
     with pytest.raises(ParameterError, match="no Fmu block"):
         check_coupling(scenarios.steering("disturbed", "nsmc"), 1)
+
+
+def test_the_step_that_a_path_follower_suggests_passes_the_check(folder):
+    follower = Fmu(export_fmu(controllers.eso(), folder / "eso.fmu", platforms="native"))
+    assert check_coupling(scenarios.path_following(controller=follower), 30)
