@@ -6,12 +6,15 @@ from typing import Any
 import numpy as np
 
 import diagrams
-from blocks import Output, ParameterError, SimulationError
+from blocks import Block, Output, ParameterError, SimulationError
 from blocks.errors import unknown_name
 from blocks.files import replacing
 from diagrams import Metric, Runs, grid, random_samples, sweep
+from diagrams.lowering.assembly import lower
 from diagrams.sweeps.cases import read_range, whole_count
-from diagrams.views.tables import spreadsheet_text
+from diagrams.sweeps.columns import slot_of
+from diagrams.sweeps.runs import element_names
+from diagrams.views.tables import labelled, spreadsheet_text
 
 from .messages import say, show_table
 from .models import read_value, split_pairs
@@ -39,8 +42,9 @@ def sweep_model(
     metrics = metrics or [f"rms:{name}" for name in model.block.variables_of(Output)]
     if not metrics:
         raise ParameterError(f"{model.name} has no outputs. Say what to measure, such as --metric rms:lag.y.")
-    runs = sweep(model.block, cases, metrics=[_metric(metric) for metric in metrics], **options)
-    table = runs.to_pandas()
+    measures = [_metric(metric) for metric in metrics]
+    runs = sweep(model.block, cases, metrics=measures, **options)
+    table = _table(runs, model.block, measures)
     _summarise(model.name, runs, table)
     if runs.failed.all():
         raise SimulationError("Every run failed.")
@@ -93,9 +97,23 @@ def _metric(text: str) -> Metric:
     return metric
 
 
+def _table(runs: Runs, block: Block, metrics: list[Metric]) -> Any:
+    """A row for each run, with the units in the headers."""
+    system = lower(block)
+    units = {path: slot_of(system, path).type.unit for path in runs.cases if path != "seed"}
+    for name, metric in zip(runs.metrics, metrics, strict=True):
+        units[name] = "s" if name.startswith("settling_time") else system.signals[metric.signals[0]].type.unit
+    labels = {
+        element: labelled(element, units.get(name))
+        for name, values in (runs.cases | runs.metrics).items()
+        for element in element_names(name, values.shape[1:])
+    }
+    return runs.to_pandas().rename(columns=labels | {"end_time": "end_time [s]"})
+
+
 def _summarise(name: str, runs: Runs, table: Any) -> None:
     say(f"{name}: {runs.count:,} runs, {len(runs.failures):,} failed\n")
-    shown = table.head(_MOST_ROWS).drop(columns=["end_time", "failed", "reason"])
+    shown = table.head(_MOST_ROWS).drop(columns=["end_time [s]", "failed", "reason"])
     show_table(["run", *shown.columns], shown.itertuples(name=None))
     say(f" and {runs.count - _MOST_ROWS:,} more\n" if runs.count > _MOST_ROWS else "")
     for run, failure in list(runs.failures.items())[:3]:

@@ -116,11 +116,13 @@ def test_sweep(command):
     line = "sweep models.py:Lag -i u=0 --stop 1 -m final_value:y -o out.csv"
     assert "6 runs, 0 failed" in command(f"{line} -v T=1:3:3 -v 'x=90 deg,2'")
     table = pd.read_csv("out.csv")
-    assert table["T"].tolist() == [1, 1, 2, 2, 3, 3]
-    assert table["final_value(y)"].to_numpy() == pytest.approx([np.pi / 2, 2] * 3 * np.exp(-1 / table["T"]))
+    assert table["T [s]"].tolist() == [1, 1, 2, 2, 3, 3]
+    assert table["final_value(y) [rad]"].to_numpy() == pytest.approx(
+        [np.pi / 2, 2] * 3 * np.exp(-1 / table["T [s]"])
+    )
     assert "It overflows" in command(f"{line} -v 'T=1 min:2 min' -v x=1,200 --samples 30")
     table = pd.read_csv("out.csv")
-    assert (len(table), table["failed"].sum(), table["T"].between(60, 120).all()) == (60, 30, True)
+    assert (len(table), table["failed"].sum(), table["T [s]"].between(60, 120).all()) == (60, 30, True)
 
 
 def test_draw(command):
