@@ -120,7 +120,7 @@ def _controller(given: str | Block, named: Mapping[str, Callable[..., Diagram]],
     if isinstance(given, Block):
         return given
     if callable(given):
-        raise WiringError("The controller must be a name or a block. Call the function first.")
+        raise WiringError("The controller must be a name or a block. Call the function or class first.")
     return _choose("controller for this loop named", given, named)(**parameters)
 
 

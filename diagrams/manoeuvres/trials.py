@@ -24,6 +24,7 @@ from blocks.variables import Array
 from ..diagram import Diagram
 from ..simulation.result import Result
 from ..simulation.simulate import simulate
+from ..sweeps.cases import whole_count
 from .reports import Index, Trial, TurningCircle, ZigZag
 from .wiring import control_loop
 
@@ -46,7 +47,8 @@ def turning_circle(
 
     `vessel` is any block with the input `delta` or `delta_c` and the outputs `x`, `y`, `psi`, `u`, `v` and `r`.
     The order comes after `approach` seconds, through `servo` if there is one. The IMO limits hold at 35°, or the
-    servo's limit if less, and need the vessel's `length`, by default its parameter `L`. `options` are `simulate`'s, other than those that choose what to record.
+    servo's limit if less, and need the vessel's `length`, by default its parameter `L`. `options` are `simulate`'s,
+    other than those that choose what to record.
     """
     order = _angle(rudder, "rudder")
     run = _Run(vessel, servo, ZigZagHelm(order, 4 * np.pi, approach, reversals=1), length, options)
@@ -85,7 +87,7 @@ def zigzag(
     The other arguments are those of `turning_circle`. IMO sets limits for the 10°/10° and 20°/20° trials only.
     """
     order = _angle(rudder, "rudder")
-    if reversals < 3:
+    if whole_count(reversals, "reversals") < 3:
         raise ParameterError(f"Two overshoots need at least 3 reversals, not {reversals}.")
     change = abs(order if change is None else _angle(change, "change"))
     run = _Run(vessel, servo, ZigZagHelm(order, change, approach, reversals), length, options)
@@ -161,8 +163,16 @@ def _steer(vessel: Block, servo: Block | None, helm: ZigZagHelm, options: dict[s
             f"{listed(missing or ['delta'])}. Join it in a control_loop to a VirtualRudder for 'delta', or to a "
             "DeadReckoning for the position."
         )
-    if options.keys() & {"stop", "record", "interval"}:
-        raise ParameterError("A trial records everything until it ends. Leave out stop, record and interval.")
+    if options.keys() & {"start", "stop", "record", "interval"}:
+        raise ParameterError(
+            "A trial records everything from 0 s until it ends. Leave out start, stop, record and interval."
+        )
+    for path in options.get("parameters") or ():
+        if path.startswith("helm.") or path.endswith(".L") or path == "servo.limit":
+            raise ParameterError(
+                f"The trial's indices depend on {path!r}, so parameters= cannot change it. Give it to its block, "
+                "or use the trial's own arguments."
+            )
     # The first run finds how long the trial lasts, and the second samples just that long.
     scout = simulate(loop, _LONGEST, record=["helm.count", "helm.turned"], interval=_LONGEST, **options)
     if scout["helm.count"][-1] < _value(helm, "reversals"):
@@ -190,6 +200,8 @@ def _value(block: Block, parameter: str) -> float:
 
 def _length_of(vessel: Block, length: Any) -> float | None:
     """The length given, or the parameter L of the vessel or of a block in it."""
+    if not isinstance(vessel, Block):
+        raise ParameterError(f"A trial needs a block or a diagram, such as Mariner(), not {vessel!r}.")
     if length is not None:
         return float(_LENGTH.convert(length, "length")[0])
     parts = [vessel, *(vessel.blocks.values() if isinstance(vessel, Diagram) else ())]

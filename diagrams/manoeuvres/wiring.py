@@ -18,8 +18,8 @@ def control_loop(name: str = "loop", /, **parts: Any) -> Diagram:
     for feedback. The endings `_c`, `_total`, `_m` and `_hat` are ignored, so a servo, sensor or filter takes its
     place by being listed. A number, or a source whose only port is `y`, gives the signal that its keyword names.
 
-    A signal that no block originates becomes an input of the diagram. The blocks' outputs become its outputs:
-    of two with one name, the later.
+    A signal that no block originates becomes an input of the diagram. The blocks' outputs become its outputs,
+    the last block's first: of two with one name, the later.
     """
     diagram = Diagram(name)
     takes: dict[str, list[str]] = {}
@@ -55,9 +55,10 @@ def control_loop(name: str = "loop", /, **parts: Any) -> Diagram:
                 f"{label!r} would have no effect: no block takes {listed(gives[label])}. A current needs a "
                 "vessel made with current=True, wind needs a WindLoad, and waves need a WaveYaw."
             )
-    for port, source in outputs.items():
-        if port not in diagram.variables:
-            diagram.output(port, source)
+    for given in reversed(gives.values()):  # a drawing ends at the block that gives the first output
+        for port, source in given.items():
+            if port not in diagram.variables:
+                diagram.output(port, source)
     return diagram
 
 

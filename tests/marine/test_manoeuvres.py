@@ -17,6 +17,7 @@ from blocks import (
     NorrbinShip,
     Otter,
     OtterAllocation,
+    Output,
     ParameterError,
     PidAutopilot,
     RudderServo,
@@ -136,7 +137,10 @@ def test_verdict_is_printed():
         (lambda: imo_trials(SHIP), ParameterError, "Give length="),
         (lambda: zigzag(SHIP.replace(K=-0.1)), SimulationError, "must turn it to starboard"),
         (lambda: zigzag(SHIP.replace(K=0)), SimulationError, "after 14400 s and 0 reversals"),
-        (lambda: zigzag(SHIP, stop=100), ParameterError, "Leave out stop"),
+        (lambda: zigzag(SHIP, stop=100), ParameterError, "Leave out start, stop"),
+        (lambda: zigzag(SHIP, start=100), ParameterError, "Leave out start"),
+        (lambda: zigzag(Mariner), ParameterError, r"such as Mariner\(\)"),
+        (lambda: zigzag(Mariner(), parameters={"vessel.L": 50}), ParameterError, "depend on 'vessel.L'"),
         (lambda: zigzag(Otter()), WiringError, "lacks 'delta'.*VirtualRudder"),
         (lambda: zigzag(NorrbinShip()), WiringError, "lacks 'x'.*DeadReckoning"),
         (lambda: zigzag(BOAT), ParameterError, "at rest.*approach="),
@@ -157,3 +161,8 @@ def test_example_runs(script, said, pictures, tmp_path, monkeypatch, capsys):
     runpy.run_path(str(Path(__file__).parents[2] / "examples" / script), run_name="__main__")
     assert said in capsys.readouterr().out
     assert len(list(tmp_path.glob("*.png"))) == pictures
+
+
+def test_the_last_block_gives_the_first_output_so_that_a_drawing_ends_there():
+    loop = control_loop(servo=RudderServo(), ship=SHIP)
+    assert list(loop.variables_of(Output)) == [*SHIP.variables_of(Output), "delta"]
