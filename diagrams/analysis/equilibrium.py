@@ -1,5 +1,6 @@
 """Steady states."""
 
+import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,10 +16,20 @@ from ..simulation.kernel import kernel_of
 from ..simulation.options import time_value
 from ..sweeps.columns import declared_limits, slot_of
 from ..sweeps.runs import element_names
-from .rewiring import Rewired, Setting, indices, initial_keys, join, real_signals, refuse_unless_continuous
+from .rewiring import (
+    Rewired,
+    Setting,
+    by_path,
+    indices,
+    initial_keys,
+    join,
+    real_signals,
+    refuse_unless_continuous,
+)
 
 _TOLERANCE = 1e-9
 _MOST_STEPS = 200
+_SETTLING_TIME, _MOST_SETTLING_CALLS = 1e5, 10_000
 
 
 @dataclass(frozen=True)
@@ -36,6 +47,14 @@ class OperatingPoint:
         if path not in known:
             raise unknown_name("The point has no", path, known)
         return known[path]
+
+    def __str__(self) -> str:
+        def line(path: str) -> str:
+            slot = self._system.signals.get(path) or slot_of(self._system, path)
+            value = np.array2string(np.asarray(self.values[path]), formatter={"float": "{:.6g}".format})
+            return f"{path} = {value} {slot.type.unit or ''}".rstrip()
+
+        return "\n".join(map(line, self.values))
 
     @property
     def inputs(self) -> dict[str, Any]:
@@ -78,7 +97,7 @@ def trim(
     from the start of a run. States in `drifting`, such as the position of a ship under way, may keep changing.
     """
     system = kernel_of(diagram).system
-    given, guess = dict(given or {}), dict(guess or {})
+    given, guess = by_path(given, "given"), by_path(guess, "guess")
     free, drifting = ([names] if isinstance(names, str) else list(names) for names in (free, drifting))
     for path in set(drifting) - system.states.keys():
         raise unknown_name("There is no continuous state", path, system.states)
@@ -123,6 +142,10 @@ def trim(
         start = np.concatenate([point[columns], setting.parameters[tuned]])
         limits = np.hstack([np.tile([[-np.inf], [np.inf]], len(columns)), declared_limits(slots)])
         left, missed = _solve(misses, slopes, start, limits)
+        if missed.any():  # a saturated start has no slope to follow, but a stable model leaves it by itself
+            moving = np.isin(rows, join(model.column(path) for path in steady if path not in given))
+            again = _solve(misses, slopes, _settled(misses, start, moving), limits)
+            left, missed = (left, missed) if again[1].any() else again
         if missed.any():
             raise _no_steady_state(system, conditions, missed, left)
         results = model.results(point)
@@ -173,10 +196,30 @@ def _solve(
                     gtol=None,
                     max_nfev=_MOST_STEPS,
                 ).x
+        if nudge:  # what nothing depends on, such as a heading, goes back to its guess
+            restored = np.where(slopes(unknowns).any(axis=0), unknowns, start)
+            unknowns = unknowns if too_large(restored).any() else restored
         attempts.append((misses(unknowns), too_large(unknowns)))
         if not attempts[-1][1].any():
             return attempts[-1]
     return attempts[0]
+
+
+def _settled(misses: Callable[[Array], Array], start: Array, moving: Any) -> Array:
+    """The unknowns after the states, which come first, have followed the rates among the misses for a while."""
+    from scipy.integrate import LSODA
+
+    states, others = np.split(start, [moving.sum()])
+    if not len(states):
+        return start
+    solver = LSODA(lambda _, x: misses(np.concatenate([x, others]))[moving], 0, states, _SETTLING_TIME)
+    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+        while (
+            solver.status == "running" and solver.nfev < _MOST_SETTLING_CALLS and np.isfinite(solver.y).all()
+        ):
+            states = solver.y
+            solver.step()
+    return np.concatenate([states, others])
 
 
 def _no_steady_state(system: System, conditions: list[str], missed: Any, misses: Array) -> ParameterError:

@@ -18,6 +18,7 @@ from ..sweeps.study import Study
 from .estimates import Fit
 from .logs import Log
 from .matching import Match
+from .rewiring import by_path
 
 _EXPLAINED = 0.8  # of an output's variance, before a negated input counts as fitting
 _WELL_EXPLAINED = 0.99  # of each output's variance; a worse fit is tried with each input negated
@@ -44,16 +45,19 @@ def fit(
     `hold` in steps. Initial states are estimated too, unless `parameters` sets them. It takes `sweep`'s options.
     """
     system = kernel_of(diagram).system
-    data = Log(log, time, units or {})
+    data = Log(log, time, by_path(units, "units"))
     wanted = [estimate] if isinstance(estimate, str) else list(estimate)
-    guesses, parameters = dict(estimate) if isinstance(estimate, Mapping) else {}, dict(parameters or {})
+    guesses, parameters = (
+        dict(estimate) if isinstance(estimate, Mapping) else {},
+        by_path(parameters, "parameters"),
+    )
     known = set(map(system.parameters.path_of, parameters))
     _check_wanted(system, wanted, known)
     for name in options.keys() & {"start", "stop", "interval", "record", "metrics"}:
         raise ParameterError(
             f"fit takes no {name}=: it runs over the whole log. To fit a part, slice the DataFrame."
         )
-    columns = _input_columns(system, data, inputs or {})
+    columns = _input_columns(system, data, by_path(inputs, "inputs"))
     measured = _measurements(system, data, outputs)
     logged = [path for path, column in columns.items() if data.names(column)]
 

@@ -266,6 +266,13 @@ def refuse_unless_continuous(system: System, nodes: Iterable[Node], tool: str, o
         raise ParameterError(f"{tool} cannot see through {node.label}, which {problem}{other_fix}.")
 
 
+def by_path(values: Any, name: str) -> dict[str, Any]:
+    """A checked copy of an optional argument that has values by path."""
+    if not isinstance(values, Mapping | None):
+        raise ParameterError(f"{name} takes a dict of values by name, not {values!r}.")
+    return dict(values or {})
+
+
 def real_signals(system: System, paths: str | Iterable[str], states: bool = False) -> list[str]:
     """Checked paths of real ports, and if asked of continuous states."""
     found = list(dict.fromkeys([paths] if isinstance(paths, str) else paths))
@@ -280,6 +287,17 @@ def real_signals(system: System, paths: str | Iterable[str], states: bool = Fals
                 f"{path!r} is {slot.type.kind}, so it has no derivative. Name a real signal."
             )
     return found
+
+
+def only_real(system: System, paths: Iterable[str]) -> list[str]:
+    """Those of some signals that are real."""
+    return [path for path in paths if system.signals[path].type.kind == "real"]
+
+
+def wires_from(system: System, nodes: Iterable[Node]) -> list[str]:
+    """The real outputs of some blocks, in the order in which they are computed."""
+    ports = {node.key(name) for node in nodes for name in node.block.variables_of(Output)}
+    return only_real(system, (port for port in system.output_order if port in ports))
 
 
 def indices(slots: Iterable[Slot]) -> Indices:

@@ -1,5 +1,6 @@
 """The parameters, within bounds, that give the least cost over some cases."""
 
+import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,6 +15,7 @@ from ..simulation.progress import ProgressBar
 from ..sweeps.cases import Cases, as_cases, grid, read_range, whole_count
 from ..sweeps.runs import Runs
 from ..sweeps.study import Study
+from .rewiring import by_path
 from .unknowns import Unknowns
 
 _LOCAL_METHODS = ("Nelder-Mead", "Powell", "COBYQA")
@@ -60,6 +62,7 @@ def tune(
 
     if method not in ("differential_evolution", *_LOCAL_METHODS):
         raise unknown_name("There is no method", method, ["differential_evolution", *_LOCAL_METHODS])
+    bounds = by_path(bounds, "bounds")
     budget = whole_count(evaluations, "evaluations")
     cases = Cases() if over is None else as_cases(over)
     study = Study(diagram, stop, cases, metrics=metrics, **options)
@@ -68,6 +71,14 @@ def tune(
         raise ParameterError(
             "tune needs one metric, or a cost that joins several, such as cost=lambda error, effort: error + effort."
         )
+    if cost is not None:
+        try:
+            inspect.signature(cost).bind(**dict.fromkeys(names))
+        except TypeError:
+            raise ParameterError(
+                f"cost must be a function whose arguments are named as the metrics are: {listed(names)}. "
+                "Name them in a dict, such as metrics={'error': rms('error.y')}."
+            ) from None
     if both := cases.keys() & bounds.keys():
         raise ParameterError(f"{listed(both)} is both tuned and in over=. Give it in one of them.")
     space = _Space(Unknowns(study.system, bounds), bounds)

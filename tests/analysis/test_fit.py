@@ -159,6 +159,7 @@ def test_parameters_that_stand_in_for_each_other_are_named():
         (noisy(), {"estimate": ["K", "T", "U"]}, "'U', which has no effect on 'psi'"),
         (noisy(), {"estimate": "k"}, "Did you mean 'K'"),
         (noisy(), {"inputs": None}, "no column for the input 'delta'"),
+        (noisy(), {"inputs": "rudder"}, "inputs takes a dict"),
         (noisy(), {"outputs": None}, "Say what was measured"),
         (noisy(), {"outputs": {"psi": "headng"}}, "Did you mean 'heading'"),
         (noisy(), {"parameters": {"K": 1}}, "both estimated"),

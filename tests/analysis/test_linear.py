@@ -15,6 +15,7 @@ from blocks import (
     Gain,
     Input,
     Integrator,
+    Otter,
     Output,
     Parameter,
     Saturation,
@@ -146,6 +147,8 @@ def test_a_sampled_block_off_the_way_is_no_obstacle():
         (LIMITED, {"at": {"order": 0.5}}, r"'controller.element' \(Saturation\) has no derivative"),
         (servo(Map(lambda u: u + np.sign(u))), {}, r"'controller.element' \(Map\) has no derivative"),
         (servo(Map(np.cbrt)), {}, r"'controller.element' \(Map\) has no derivative"),
+        (LIMITED, {"inputs": []}, "python-control needs one"),
+        (LIMITED, {"at": 0.5}, "at takes a dict"),
         (LIMITED, {"loop": "y"}, "lies on no loop"),
         (LIMITED, {"loop": "order"}, "lies on no loop"),
         (LIMITED, {"loop": "lag.uu"}, "Did you mean 'lag.u'"),
@@ -160,6 +163,38 @@ def test_what_has_no_linear_model_is_refused(diagram, options, message):
         linearize(diagram, **options)
 
 
+def beside(element, order=2.0):
+    """`element` in parallel with a plain wire, after a lag at rest."""
+    diagram = Diagram("beside")
+    lag, total = diagram.add("lag", Lag(x=order)), diagram.add("total", Sum("++"))
+    diagram.connect(diagram.input("order", start=order), lag.u)
+    diagram.connect(lag.y, total.u1, diagram.add("element", element).u)
+    diagram.connect(diagram["element"].y, total.u2)
+    diagram.output("y", total.y)
+    return diagram
+
+
+def test_a_saturated_path_is_left_out_only_when_held():
+    diagram = beside(Saturation(-1, 1))
+    for options in ({}, {"inputs": "order"}):
+        with pytest.raises(BlocktackleError, match=r"'element' \(Saturation\) passes no.*held='element.y'"):
+            linearize(diagram, **options)
+    for port in ("element.y", "element.u"):
+        assert linearize(diagram, held=port).dcgain() == pytest.approx(1)
+    assert linearize(diagram, {"lag.x": 0.5}).dcgain() == pytest.approx(2)
+
+
+@pytest.mark.parametrize("element", [Gain(0.0), Map(lambda u: (u - 2) ** 2)])
+def test_a_zero_gain_or_a_turning_point_is_no_limit(element):
+    assert linearize(beside(element)).dcgain() == pytest.approx(1)
+
+
+def test_trim_leaves_a_saturated_start():
+    point = trim(LIMITED, {"order": 30})
+    assert point["y"] == pytest.approx(30)
+    assert "order = 30\n" in str(point)
+
+
 def test_trim_finds_the_input_for_an_output():
     point = trim(Pendulum(), {"y": 30})
     assert (point["torque"], point["angle"], point["rate"]) == pytest.approx((2, np.pi / 6, 0), abs=1e-12)
@@ -167,6 +202,11 @@ def test_trim_finds_the_input_for_an_output():
     run = simulate(Pendulum(), 10, inputs=point.inputs, parameters=point.parameters)
     assert_allclose(run["y"], 30, rtol=1e-9)
     assert trim(Pendulum(), {"torque": 2}, guess={"angle": 3})["y"] == pytest.approx(150)
+
+
+def test_trim_leaves_an_open_heading_at_its_guess():
+    point = trim(Otter(), {"u": 1.5, "r": 0}, drifting=["north", "east"])
+    assert (point["surge"], point["psi"]) == pytest.approx((1.5, 0))
 
 
 def test_trim_under_way():

@@ -75,6 +75,8 @@ def test_the_search_keeps_to_its_budget():
         ({"k": (1, np.inf)}, {}, "must be finite"),
         ({"k": (2, 2)}, {}, "are equal"),
         ({"K": (1, 5)}, {}, "Did you mean 'k'"),
+        (["k"], {}, "bounds takes a dict"),
+        ({"k": (1, 5)}, {"cost": lambda error, u: error}, "named as the metrics are: 'x', 'u'"),
         ({}, {}, "nothing to choose"),
         ({"k": (1, 5)}, {"method": "powell"}, "Did you mean 'Powell'"),
         ({"k": (1, 5)}, {"metrics": [rms("x"), peak("u")], "cost": None}, "a cost that joins"),
