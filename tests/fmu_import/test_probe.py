@@ -93,6 +93,16 @@ def test_every_type_passes_at_each_tick(probe):
             assert (run["y"].tolist() if "y" in probe.variables else [run["y[1]"], -n / 8]) == [n / 4, -n / 8]
 
 
+def test_an_integer_too_large_for_its_type_is_refused(probe):
+    with pytest.raises(FileError, match="'fail_with' cannot be 4294967299"):
+        simulate(probe, 1, inputs=INPUTS, parameters={"fail_with": 2**32 + 3})
+    with Simulation(probe, inputs=INPUTS) as run:
+        run.step(0.2)
+        run["n"] = 2**32
+        with pytest.raises(SimulationError, match="'n' cannot be 4294967296"):
+            run.step(0.1)
+
+
 @pytest.mark.parametrize("start", [0, 0.25])
 def test_a_lag_with_parameters_and_a_start_value(probe, start):
     changes = {"lag.a": "120 1/min", "x.start": "0.1 rad"}

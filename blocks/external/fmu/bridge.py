@@ -22,6 +22,7 @@ class _Group(ctypes.Structure):
         ("function", c_void_p),
         ("name", c_char_p),
         *((name, c_int64) for name in ("type", "variables", "elements")),
+        *((name, c_double) for name in ("low", "high")),
         *((name, c_void_p) for name in ("references", "positions", "factors", "offsets", "buffer")),
     )
 
@@ -99,6 +100,7 @@ class FmpySession(FmuSession):
                 _TYPES.index(_FMI2_TYPES[group.type] if version == 2 else group.type),
                 len(references),
                 len(buffer),
+                *group.limits,
                 *(array.ctypes.data for array in arrays),
             )
         return groups

@@ -1,5 +1,6 @@
 """Moving values between a flat array of ports and an FMU."""
 
+import math
 from collections import defaultdict
 from collections.abc import Container, Iterable
 from typing import Any, NamedTuple
@@ -8,7 +9,7 @@ import numpy as np
 
 from ...variables import DTYPES, Array
 from .archive import FmuVariable
-from .instance import Instance
+from .instance import Instance, Stalled
 
 
 class Group(NamedTuple):
@@ -16,6 +17,8 @@ class Group(NamedTuple):
 
     type: str
     dtype: Any
+    limits: tuple[float, float]  # of an integer type, which would wrap round beyond them
+    variables: list[FmuVariable]
     references: list[int]
     positions: Any
     factors: Array
@@ -39,6 +42,8 @@ class Transfer:
         """Set the FMU's variables from the array."""
         for group in self.groups:
             numbers = (values[group.positions] - group.offsets) / group.factors
+            if group.limits[1] < math.inf:
+                _check_range(group, numbers)
             instance.set(group.type, group.references, numbers.astype(group.dtype).tolist())
 
     def read(self, instance: Instance, values: Array) -> None:
@@ -54,8 +59,24 @@ def _group(members: list[tuple[FmuVariable, int]]) -> Group:
     return Group(
         variables[0].type,
         DTYPES[variables[0].kind],
+        _limits(variables[0]),
+        variables,
         [variable.reference for variable in variables],
         np.concatenate([start + np.arange(variable.size, dtype=np.int64) for variable, start in members]),
         np.repeat([float(variable.unit.factor) for variable in variables], sizes),
         np.repeat([float(variable.unit.offset) for variable in variables], sizes),
     )
+
+
+def _limits(variable: FmuVariable) -> tuple[float, float]:
+    if variable.kind != "integer":
+        return -math.inf, math.inf
+    limits = np.iinfo("int32" if variable.type == "Integer" else variable.type.lower())
+    return max(limits.min, -(2**53)), min(limits.max, 2**53)
+
+
+def _check_range(group: Group, numbers: Array) -> None:
+    low, high = group.limits
+    for i in np.flatnonzero((numbers < low) | (numbers > high)):
+        name = [variable.name for variable in group.variables for _ in range(variable.size)][i]
+        raise Stalled(f"its {group.type} {name!r} cannot be {numbers[i]:.0f}, only from {low} to {high}")
