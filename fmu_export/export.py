@@ -7,9 +7,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from blocks import Block, BlockError, Parameter
+from blocks import Block, BlockError, Parameter, Period
 from blocks.files import replacing
 from diagrams import Diagram
+from diagrams.digital import Sampled
 from diagrams.lowering.assembly import lower
 from diagrams.simulation.options import Options, duration
 
@@ -60,15 +61,18 @@ def export_fmu(
         raise BlockError(
             f"{system.name!r} has no ports, parameters or states, and an FMU needs at least one."
         )
+    values = system.parameters.values(parameters)
+    original = block.continuous if isinstance(block, Sampled) else block
     if communication_step is None:
-        communication_step = getattr(block, "communication_step", None) or options.step
+        periods = [float(system.parameters.slots[name].read(values)) for name in block.variables_of(Period)]
+        communication_step = min(periods, default=getattr(block, "communication_step", None) or options.step)
     if stop is None:
-        stop = getattr(block, "stop_time", None)
+        stop = getattr(original, "stop_time", None)
     interface = Interface(
         system,
-        list_scalars(system, system.parameters.values(parameters), options.seed),
+        list_scalars(system, values, options.seed),
         options,
-        _description_of(block),
+        _description_of(original),
         None if communication_step is None else duration(communication_step, "communication_step"),
         None if stop is None else options.check_stop(stop),
         None if history_rows is None else int(_HISTORY_ROWS.convert(history_rows, "history_rows")[0]),

@@ -5,13 +5,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from export.hosting import CS, ME, controller, golden, plant, states_of
+from export.hosting import CS, ME, Exported, controller, golden, plant, states_of
 from export.masters import as_cosimulation, as_model_exchange
 from fmpy.validation import validate_fmu
 from pytest import approx
 
 from blocks import Input
 from diagrams import controllers, simulate
+from diagrams.digital import sampled
 
 
 @pytest.mark.parametrize("name", controllers.CONTROLLERS)
@@ -47,3 +48,9 @@ def test_plain_fmpy_example():
     example = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "cosimulate_in_fmpy.py"))
     headings = example["cosimulate"](controller("nsmc").path, plant("nsmc").path, stop=3)
     assert headings[::100] == approx(golden("nsmc")["psi"][:31], abs=1e-4)
+
+
+def test_sampled_controller_keeps_its_description_and_offers_its_period():
+    fmu = Exported(sampled(controllers.smc(), 0.01, "euler"), parameters={"period": 0.005})
+    assert fmu.description.description == controller("smc").description.description
+    assert float(fmu.description.defaultExperiment.stepSize) == 0.005
