@@ -117,6 +117,10 @@ class Signals(Assignments):
         """`value` as it was `time` ago, or `initial` until that long has passed."""
         return np.broadcast_to(initial, np.shape(value))[()]
 
+    def at_least_step(self, time: Any) -> Any:
+        """A time constant, lengthened if need be to the step of an explicit solver with fixed steps."""
+        return time
+
     def noise(self, shape: int | Shape = ()) -> Any:
         """Standard normal numbers, new at each tick of a sampled block. Zeros in `evaluate`."""
         return np.zeros(shape)[()]

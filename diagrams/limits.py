@@ -2,7 +2,7 @@
 
 from blocks import WiringError
 
-LIMITS = {"blocks": 100_000, "values in its ports, parameters and states": 1_000_000, "operations": 2_000_000}
+LIMITS = {"blocks": 100_000, "values in its ports, parameters and states": 1_000_000, "operations": 1_000_000}
 
 
 def check_size(what: str, count: int) -> None:

@@ -85,7 +85,7 @@ class NotchFilter(_Follower):
 class RateLimiter(_Follower):
     """ẏ = (u − y)/T, held between −`falling` and `rate`. Without `falling`, both limits are `rate`.
 
-    Within the limits y lags u by T. With a fixed solver step, make T at least that step. It starts from
+    Within the limits y lags u by T, or by an explicit solver's fixed step if that is longer. It starts from
     y = `initial`, or from y = u with `initial="input"`. It has no events and no feedthrough.
     """
 
@@ -103,4 +103,4 @@ class RateLimiter(_Follower):
         self._start(s)
         s.y = s.x
         falling = s.falling if "falling" in self.variables else s.rate
-        s.der.x = np.clip((s.u - s.x) / s.T, -falling, s.rate)
+        s.der.x = np.clip((s.u - s.x) / s.at_least_step(s.T), -falling, s.rate)

@@ -23,6 +23,8 @@ ARITHMETIC = {
     "sq": "{0} * {0}",
     "twice": "2 * {0}",
     "inv": "1 / {0}",
+    "rounded_mul": "{0} * {1} + bt_nothing",
+    "rounded_sq": "{0} * {0} + bt_nothing",
 }
 _CONDITIONS = {
     "lt": "{0} < {1}",

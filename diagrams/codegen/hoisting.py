@@ -7,6 +7,8 @@ from ..tracing.ledger import Region
 from .expressions import KERNELS
 from .program import Program
 
+_STEADY = (Region.PARAMETER, Region.SEED, Region.STEP)
+
 
 class Pace(IntEnum):
     """What a value depends on."""
@@ -61,6 +63,6 @@ class Hoisting:
         return sorted(terms & costly)
 
     def _pace_of_input(self, region: Region, index: int) -> Pace:
-        if region in (Region.PARAMETER, Region.SEED) or (region is Region.COUNT and not self._clocks[index]):
+        if region in _STEADY or (region is Region.COUNT and not self._clocks[index]):
             return Pace.STEADY
         return Pace.TIMED if region is Region.TIME else Pace.FREE

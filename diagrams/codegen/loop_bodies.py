@@ -78,10 +78,11 @@ class LoopBodies:
             if not isinstance(part, Tree):
                 return f"a{operands.index(part)}"
             names = [write(operand) for operand in part.operands]
+            if part.name == "table" and is_wide:  # past the end of the run, an index could be anything
+                names = [f"BT_WITHIN({names[0]}, n - i)"]
             if part.name in KERNELS:
-                text = kernel_call(part.name, names, inline=True) + f".{part.name}" * (
-                    part.name in ("sin", "cos")
-                )
+                text = kernel_call(part.name, names, inline=True)
+                text += f".{part.name}" if KERNELS[part.name] == "circular" else ""
             else:
                 text = (vector if is_wide else scalar)(part.name, names)
             inside.append(f"{kind} b{len(inside)} = {text};")

@@ -1,6 +1,7 @@
 """A system as the C that the scheduler runs: the structs `Model` and `Tangent` of model.h."""
 
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import casadi as ca
@@ -17,6 +18,7 @@ from .functions import Functions
 from .hoisting import Hoisting
 from .layout import Layout
 from .program import Program
+from .rewriting import keep_exact
 
 _RUN_ONCE = ("start", "check_values", "delay_settings")
 
@@ -32,9 +34,7 @@ class ModelSource:
     operations: int
     lanes: int  # how many runs it makes at once; the scheduler sees them as one larger model
     allows_lanes: bool
-    schedule: list[
-        int
-    ]  # the parameter values on which ticks and jumps depend, where the seed counts as the next
+    schedule: list[int]  # the parameter values that set ticks and jumps; the seed follows the last
 
 
 def model_source(system: System, lanes: int = 1, strides: bool = True) -> ModelSource:
@@ -43,6 +43,7 @@ def model_source(system: System, lanes: int = 1, strides: bool = True) -> ModelS
     results = program.results
     distinct, signal_index = np.unique(np.array(results["signal_values"], dtype=np.intp), return_inverse=True)
     results["signal_values"] = distinct.tolist()
+    keep_exact(program, chain(*results.values()))
 
     hoisting = Hoisting(program, system.clocks)
     layout = Layout.of(system, program, lanes, hoisting)

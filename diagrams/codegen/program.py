@@ -26,6 +26,7 @@ class Program:
 
     def __init__(self, symbols: Mapping[Region, SX], results: Mapping[str, SX]) -> None:
         self.operations: list[Operation] = []
+        self.exact: set[int] = set()  # operations that must not be rewritten
         self._numbers: dict[Operation, int] = {}
         regions, names = list(symbols), list(results)
         function = ca.Function("program", list(symbols.values()), [ca.densify(r) for r in results.values()])

@@ -1,21 +1,39 @@
 """Rewrites the rates so that they are ready sooner. Each change costs at most a rounding or two.
 
-Nothing is changed that feeds a rate through a floor or a comparison, which could magnify a rounding:
-49 · (1/49) is below 1.
+Nothing is changed that feeds a step or the edge of a domain, which could magnify a rounding: 49 · (1/49)
+is below 1, and with a fused multiply-add a² − a² may be below 0.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from ..tracing.ledger import Region
 from .expressions import ARITHMETIC, KERNELS
 from .hoisting import Hoisting
+from .program import Program
 
-_STEPWISE = {"floor", "ceil", "fmod", "lt", "le", "eq", "ne", "table"}
+_STEPS = {"floor", "ceil", "fmod", "lt", "le", "eq", "ne", "not", "sign", "copysign", "table"}
+_EDGES = {"sqrt", "pow", "log", "log1p", "asin", "acos", "acosh", "atanh"}
+_DELICATE = _STEPS | _EDGES
 _PASSES_ON = {*ARITHMETIC, "fabs", "fmin", "fmax", "at_most", "at_least", "select", "if_else_zero"}
 _CYCLES = {"div": 13, "inv": 13, "sqrt": 20, "neg": 0, **dict.fromkeys(KERNELS, 40)}
 _USUAL_CYCLES = 3
 _LONG_AGO = -1000
+
+
+def keep_exact(program: Program, results: Iterable[int]) -> None:
+    """Round each product and quotient as NumPy does, wherever the results are delicate about it."""
+    operations = program.operations
+    exact = program.exact
+    summed: set[int] = set()
+    for number in reversed(program.needed(results)):
+        name, operands, _ = operations[number]
+        if name in _DELICATE or (number in exact and name in _PASSES_ON):
+            exact.update(operands)
+            if name in ("add", "sub") or (name in ("neg", "twice") and number in summed):
+                summed.update(operands)
+        if name in ("mul", "sq") and number in summed:
+            operations[number] = operations[number]._replace(name=f"rounded_{name}")
 
 
 def quicker(hoisting: Hoisting, results: Sequence[int], reorder: bool) -> list[int]:
@@ -31,11 +49,7 @@ class _Rewriter:
     def __init__(self, hoisting: Hoisting, results: Sequence[int], reorder: bool) -> None:
         self.program, self.is_steady = hoisting.program, hoisting.is_steady
         operations, numbers = self.program.operations, self.program.needed(results, self.is_steady)
-        exact: set[int] = set()
-        for number in reversed(self.program.needed(results[:-1], self.is_steady)):
-            name, operands, _ = operations[number]
-            if name in _STEPWISE or (number in exact and name in _PASSES_ON):
-                exact.update(operands)
+        exact = self.program.exact
         self._state_delays: list[int] = []
         self._ready: dict[int, int] = {}
         uses: Counter[int] = Counter(results)

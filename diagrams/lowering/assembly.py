@@ -27,7 +27,7 @@ from .placements import trace_leaves
 from .port_types import settle_types
 from .system import Foreign, System
 
-_SHARED = (Region.TIME, Region.SEED, Region.INSTANT)
+_SHARED = (Region.TIME, Region.SEED, Region.STEP, Region.INSTANT)
 _PRIVATE = (Region.STATE, Region.COUNT, Region.TICK, Region.FIRED, Region.MEMORY, Region.DELAYED)
 
 

@@ -62,7 +62,9 @@ class SampledTracer(Tracer):
         """Give each symbol of the inner system its value in this trace."""
         system, values, ledger = self.system, self.values, self.ledger
         # As at an instant, a located comparison is taken literally. Each placement has a seed of its own.
-        values |= {Region.TIME: ledger.time, Region.SEED: ledger.draw(), Region.INSTANT: ca.SX(1)}
+        values |= {Region.TIME: ledger.time, Region.SEED: ledger.draw(as_key=True), Region.INSTANT: ca.SX(1)}
+        if self.block.method != "esdirk4":
+            values[Region.STEP] = self.period / self.block.substeps
 
         def fill(region: Region, slots: Mapping[str, Slot], outer: Region) -> None:
             for name, slot in slots.items():

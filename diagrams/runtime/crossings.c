@@ -54,6 +54,16 @@ static double hidden_peak(Run *r, const Step *step) {
     return first;
 }
 
+/* How early in the step to look after a reset. A ball that has just bounced is still on the floor, and may leave
+   it only briefly. But a margin that moves off in a straight line hides only rounding, which would fire it again. */
+static double first_look(Run *r, const Step *step) {
+    int64_t n = MODEL(r)->events;
+    evaluate_within(r, step, MODEL(r)->margins, step->from + (step->to - step->from) * 0x1p-12, r->out);
+    for (int64_t i = 0; i < n; i++)
+        if (r->fired_at[i] == step->from && fabs(r->out[i]) < 0x1p-14 * fabs(r->samples[n + i])) return 0x1p-45;
+    return 0x1p-12;
+}
+
 /* Returns 1 if an event falls in the step, and then moves `end` back to it. */
 static int find_event(Run *r, const Step *step, double *end) {
     int64_t n = MODEL(r)->events;
@@ -65,8 +75,7 @@ static int find_event(Run *r, const Step *step, double *end) {
     }
     double peak = step->from + h * hidden_peak(r, step) / 4;
     *end = step->from;
-    /* A ball that has just bounced is still on the floor, and may leave it only briefly. */
-    for (double part = 0x1p-45; r->now.rearming && part < 0.25; part *= 8)
+    for (double part = r->now.rearming ? first_look(r, step) : 1; part < 0.25; part *= 8)
         if (search_to(r, step, end, step->from + h * part)) return 1;
     r->now.rearming = 0;
     for (int j = 1; j < NODES; j++) {
@@ -81,11 +90,13 @@ static int find_event(Run *r, const Step *step, double *end) {
     return 0;
 }
 
-/* Add rows from `from` to `to`, splitting in at most `spare` places until a quartic fits the signals. */
-static void remember(Run *r, const Step *step, double from, double to, int *spare) {
+/* Add rows from `from` to `to`, splitting in at most `spare` places until a quartic fits the signals.
+   Returns 0 if they are too few. */
+static int add_rows(Run *r, const Step *step, double from, double to, int *spare) {
     const Model *m = MODEL(r);
     double *row = history_row(r, r->now.history_rows), *values = r->nodes;
-    int fits = 1, checks = r->now.step == 0 && *spare > 0 && to - from > 1e3 * tolerance(r, to) + 1e-12;
+    int checks = r->now.step == 0 && to - from > 1e3 * tolerance(r, to) + 1e-12;
+    double misfit = 0;
     row[0] = from, row[1] = to;
     for (int j = 0; j < NODES; j++) {
         evaluate_within(r, step, m->delay_inputs, j == NODES - 1 ? to : from + (to - from) * j / 4, values);
@@ -96,15 +107,16 @@ static void remember(Run *r, const Step *step, double from, double to, int *spar
         evaluate_within(r, step, m->delay_inputs, from + (to - from) * fraction, values);
         for (int64_t i = 0; i < m->delays; i++) {
             const double *y = line_entry(row, i) + 1;
-            fits &= !(fabs(quartic(y, fraction) - values[i]) > r->now.atol + r->now.rtol * most(fabs(y[0]), fabs(y[4])));
+            double allowed = r->now.atol + r->now.rtol * most(fabs(y[0]), fabs(y[4]));
+            misfit = most(misfit, fabs(quartic(y, fraction) - values[i]) / allowed);
         }
     }
-    if (!fits) {
+    if (misfit > 1 && *spare > 0) {
         --*spare;
-        remember(r, step, from, from + (to - from) / 2, spare);
-        remember(r, step, from + (to - from) / 2, to, spare);
-        return;
+        double middle = from + (to - from) / 2;
+        return add_rows(r, step, from, middle, spare) && add_rows(r, step, middle, to, spare);
     }
+    if (misfit > 1e3) return 0; /* less may be the signal's own rounding, which no splitting mends */
     for (int64_t i = 0; i < m->delays; i++) {
         double *entry = line_entry(row, i);
         double earlier = r->now.history_rows ? line_entry(row - history_width(m), i)[NODES] : NAN;
@@ -112,4 +124,16 @@ static void remember(Run *r, const Step *step, double from, double to, int *spar
         entry[0] = continues ? (double)r->now.roughness : ROUGHEST;
     }
     r->now.roughness = 0, r->now.history_rows++;
+    return 1;
+}
+
+/* Add a step to the history. If the signals change too often within it, take it back and return 0. */
+static int remember(Run *r, const Step *step, double end) {
+    Progress *now = &r->now;
+    int64_t rows = now->history_rows, roughness = now->roughness;
+    if (add_rows(r, step, step->from, end, &(int){ROWS_A_STEP - 1})) return 1;
+    copy(r->was, r->samples, MODEL(r)->events); /* where find_event kept it */
+    now->history_rows = rows, now->roughness = roughness, now->rearming = 1;
+    now->h = (end - step->from) / 8, now->rejected++;
+    return 0;
 }

@@ -27,6 +27,16 @@ static int factor_loops(Run *r, double t, const double *x) {
     return singular < 0;
 }
 
+/* Whether a change of the unknowns is lost in the rounding of the signals that they are worked out from. */
+static int is_rounding(Run *r, double t, const double *x, const double *change) {
+    double largest = 0;
+    call(r, MODEL(r)->signal_values, t, x, r->out);
+    for (int64_t i = 0; i < MODEL(r)->signals; i++) largest = most(largest, fabs(r->out[i]));
+    for (int64_t i = 0; i < MODEL(r)->unknowns; i++)
+        if (!(fabs(change[i]) <= 64 * EPSILON * largest)) return 0;
+    return finite_value(largest);
+}
+
 /* Newton's method from the present unknowns, halving any step that makes the residuals worse. */
 static int newton(Run *r, double t, const double *x) {
     int64_t n = MODEL(r)->unknowns;
@@ -39,13 +49,15 @@ static int newton(Run *r, double t, const double *x) {
         double worst = 0;
         for (int64_t i = 0; i < n; i++) {
             double relative = fabs(change[i]) / (1e-14 + 1e-10 * fabs(z[i]));
-            if (!(relative <= worst)) worst = relative, r->now.culprit = i;
-            z[i] -= change[i];
+            if (!(relative <= worst) && worst == worst) worst = relative, r->now.culprit = i;
         }
+        /* Within an instant, a comparison that has just turned must not be turned back by rounding. */
+        if (iteration == 0 && t == r->now.t && worst <= 0.1 && is_rounding(r, t, x, change)) return 1;
+        for (int64_t i = 0; i < n; i++) z[i] -= change[i];
         if (worst <= 1) return 1;
         double before = size, fraction = 1;
         while (!((size = residual_size(r, t, x, r->loop_work)) < before)) {
-            if ((fraction /= 2) < 1e-9) return worst <= 1e3; /* rounding is all that is left, or it is stuck */
+            if ((fraction /= 2) < 1e-9) return worst <= 1e3 || is_rounding(r, t, x, change);
             for (int64_t i = 0; i < n; i++) z[i] = from[i] - fraction * change[i];
         }
         copy(change, r->loop_work, n);
@@ -55,12 +67,17 @@ static int newton(Run *r, double t, const double *x) {
 
 static Status solve_loops(Run *r, double t, const double *x) {
     static const double guesses[] = {0, 1, -1, 0.1, 10, -10, 1e3, -1e3, 1e6};
+    enum { GUESSES = sizeof guesses / sizeof *guesses };
     int64_t n = MODEL(r)->unknowns;
     double *z = r->v + MODEL(r)->at_unknown, *last = loop_matrix(r) + band_size(&MODEL(r)->loop_band);
     copy(last, z, n);
     if (newton(r, t, x)) return BT_OK;
-    for (size_t attempt = 0; attempt < sizeof guesses / sizeof *guesses; attempt++) {
+    for (int attempt = 0; attempt < GUESSES; attempt++) {
         for (int64_t i = 0; i < n; i++) z[i] = guesses[attempt];
+        /* No one guess need lie in the domains of all the loops. */
+        for (int other = 0; other < GUESSES && !finite_value(residual_size(r, t, x, r->loop_work)); other++)
+            for (int64_t i = 0; i < n; i++)
+                if (!finite_value(r->loop_work[i])) z[i] = guesses[(attempt + 1 + other) % GUESSES];
         if (newton(r, t, x)) return BT_OK;
     }
     copy(z, last, n);

@@ -9,6 +9,9 @@ typedef void Loop(int64_t n, double *restrict to, const double *const *in, const
 
 enum { GATHER_FROM_ONE = -1, GATHER_FROM_ANY = -2, MOST_OPERANDS = 8 };
 
+/* The first `count` lanes of a, and then zeros. */
+#define BT_WITHIN(a, count) BT_BLEND(((v4){0, 1, 2, 3}) < (double)(count), a, BT_ALL(0))
+
 /* An address is 8 times an offset, plus which of `arrays` it is in. */
 #define BT_AT(address) (arrays[(address) & 7] + ((address) >> 3))
 

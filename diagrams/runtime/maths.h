@@ -6,6 +6,9 @@
 
 #include "elementary.h"
 
+/* A product that is fused with this cannot be fused with a later sum. The compiler must not know its value. */
+static __attribute__((used)) double bt_nothing = -0.0;
+
 /* These pass a NaN on, as NumPy does. C's fmin and fmax hide it. */
 #define bt_min(a, b) ((((a) < (b)) | ((a) != (a))) ? (a) : (b))
 #define bt_max(a, b) ((((a) > (b)) | ((a) != (a))) ? (a) : (b))
@@ -25,11 +28,13 @@ static inline uint64_t bt_scramble(uint64_t z) { /* the SplitMix64 finaliser */
     return z ^ z >> 31;
 }
 
-/* A standard normal number that depends only on its two arguments, by Box and Muller's method. */
+/* A standard normal number that depends only on its two arguments, by Box and Muller's method.
+   A count from -2^52 down gives a key for further numbers, without libm, whose last bit differs between systems. */
 static inline double bt_noise(double count, double key) {
     uint64_t bits, golden = 0x9e3779b97f4a7c15u;
     memcpy(&bits, &key, sizeof bits);
     uint64_t first = bt_scramble(bt_scramble(bits + golden) + golden * (uint64_t)(int64_t)count);
+    if (count <= -0x1p52) return (double)(int64_t)(first >> 11);
     uint64_t second = bt_scramble(first + golden);
     double radius = sqrt(-2 * log((double)(int64_t)((first >> 11) + 1) * 0x1p-53));
     return radius * cos(6.283185307179586 * (double)(int64_t)(second >> 11) * 0x1p-53);

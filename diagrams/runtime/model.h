@@ -58,8 +58,8 @@ typedef struct {
     int64_t workspace; /* room after v for the functions to work in */
     int64_t scratch; /* the most that any function writes to `out` */
     int64_t signals, checks, start_passes;
-    int64_t at_input, at_seed, at_instant, at_count, at_tick, at_fired, at_memory, at_delayed, at_unknown,
-        at_direction;
+    int64_t at_input, at_seed, at_step, at_instant, at_count, at_tick, at_fired, at_memory, at_delayed,
+        at_unknown, at_direction;
     const uint8_t *is_clock;   /* by timer */
     const uint8_t *event_kind; /* by event */
     const ForeignSlot *foreign_slots;

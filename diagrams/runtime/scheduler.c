@@ -108,9 +108,9 @@ static inline Status accept_step(Run *r, const Step *step, double end, int has_e
     int fails = end == step->to ? last_slope(r, step)[m->states] == 0 : failure_by(r, step, end);
     /* A little past the edge, where rounding cannot hide which requirement it is. */
     if (fails) end -= (1 - 1e-6) * (end - bisect(r, step, step->from, end, failure_by));
+    if (m->delays && !fails && !remember(r, step, end)) return BT_OK;
     TRY(record(r, step, end));
     if (fails) return unmet(r, end, state_at(r, step, end));
-    if (m->delays) remember(r, step, step->from, end, &(int){ROWS_A_STEP - 1});
     copy(r->x, state_at(r, step, end), m->states);
     copy(r->k, last_slope(r, step), m->states + 1);
     now->t = end, now->fresh = now->pending = 0;

@@ -45,13 +45,10 @@ def run_batch(
         with Run(kernel, replace(options, seed=int(seeds[i])), parameters[i]) as run:
             run.region(Region.INPUT)[:] = inputs
             try:
-                record_run(run, recording, out[i], on_pause)
+                rows = len(record_run(run, recording, out[i], on_pause).time)
             except SimulationError as error:
-                error.result = None
+                rows, error.result = run.c.recorded, None
                 failures[i] = error.with_traceback(None)
-            rows = run.c.recorded + (
-                run.now.finished and i not in failures and run.now.t > recording.times[run.c.recorded - 1]
-            )
             out[i, rows:] = np.nan
             if ended is not None:
                 ended[i] = run.now.t

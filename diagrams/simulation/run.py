@@ -25,6 +25,8 @@ from .options import Options
 _PAUSE = 0.05  # seconds between returns to Python, for progress and Ctrl-C
 MOST_FACTORING = 3e9  # operations; beyond it one stiff step takes seconds
 _MOST_HISTORY = 2**28  # doubles
+_MOST_STEPS = 1e12
+_PACE_STEPS = 50_000  # enough that the scheduler has had its say on chatter
 
 
 class Saved(NamedTuple):
@@ -61,6 +63,8 @@ class Run:
         now.max_step = options.max_step or np.inf
         self.region(Region.PARAMETER)[:] = parameters
         self.region(Region.SEED)[:] = options.seed
+        if options.step and not stiff:
+            self.region(Region.STEP)[:] = options.step
 
         self.sessions: list[Session] = []
         self._closing = ExitStack()
@@ -109,9 +113,10 @@ class Run:
 
     def _advance(self, until: float, on_pause: Callable[[float], None] | None) -> int:
         while True:
-            began = time.perf_counter()
+            began, since = time.perf_counter(), self.now.t
             status = self._scheduler.bt_advance(self._address, until, self._budget)
             if status == Status.PAUSED:
+                self._check_pace(self.now.t - since, until)
                 self._budget = max(1, int(self._budget * min(8, _PAUSE / (time.perf_counter() - began))))
                 if on_pause:
                     on_pause(self.now.t)
@@ -121,6 +126,15 @@ class Run:
                 self._grow_history(2 * self.c.history_capacity + 1024)
             else:
                 return int(status)
+
+    def _check_pace(self, covered: float, until: float) -> None:
+        """Give up if ticks, jumps or delays cut the steps so short that the run would never end."""
+        if self._budget >= _PACE_STEPS and covered * _MOST_STEPS < self._budget * (until - self.now.t):
+            raise SimulationError(
+                f"At t = {self.now.t:.6g} s, the steps are {covered / self._budget:.1g} s long, so the run would "
+                f"take over {_MOST_STEPS:g} of them. Look for a period or a delay that is too short.",
+                self.now.t,
+            )
 
     def settle(self) -> None:
         """Bring the present moment up to date with its inputs and parameters."""

@@ -23,6 +23,7 @@ class Region(Enum):
     PARAMETER = auto()
     INPUT = auto()
     SEED = auto()
+    STEP = auto()  # that of an explicit solver with fixed steps, or else 0
     INSTANT = auto()  # 1 in the first pass of an instant
     COUNT = auto()  # how often each timer has fired
     TICK = auto()  # 1 for a timer that fires now
@@ -35,7 +36,7 @@ class Region(Enum):
 
 
 _VARIATIONS = {
-    **dict.fromkeys((Region.PARAMETER, Region.SEED, Region.STREAM), Variation.CONSTANT),
+    **dict.fromkeys((Region.PARAMETER, Region.SEED, Region.STEP, Region.STREAM), Variation.CONSTANT),
     Region.COUNT: Variation.STEPS,
     Region.TIME: Variation.LINE,
 }
@@ -106,6 +107,7 @@ class Ledger:
         self._variations: dict[int, Variation] = {}
         self.variation = Variations(self._variations)
         self.time, self.seed, self.instant = (self.new(r) for r in (Region.TIME, Region.SEED, Region.INSTANT))
+        self.step = self.new(Region.STEP)
         self.clock: tuple[SX, SX] | None = None  # a sampled block's tick number and tick
         self.reads_time = False
         self.switches = False  # whether it compares or rounds a signal, and so may cause chatter
@@ -155,11 +157,12 @@ class Ledger:
         """Whether a scalar depends on nothing but parameters and the seed."""
         return self.variation(sx) is Variation.CONSTANT
 
-    def draw(self) -> SX:
-        """A new standard normal number, which depends only on the seed and the block's path."""
+    def draw(self, *, as_key: bool = False) -> SX:
+        """A new standard normal number, or key, which depends only on the seed and the block's path."""
         stream = (self.symbols[Region.STREAM] or [self.new(Region.STREAM)])[0]
         self._draws += 1
-        return ca.SX.binary(OP_NOISE, ca.floor(stream + (self._draws - 1)), self.seed)
+        count = stream + (self._draws - 1)
+        return ca.SX.binary(OP_NOISE, ca.floor(-(2**52) - count if as_key else count), self.seed)
 
     def look_up(self, table: Array, index: Any) -> Term:
         """`table[index]` for a whole number, held within the table so that C never reads outside it."""

@@ -51,13 +51,17 @@ class TracingSignals(Signals):
         self._refuse_if_sampled("s.delayed", "Keep past samples in a State.")
         return elementwise(self._delay, value, time, initial)
 
+    def at_least_step(self, time: Any) -> Any:
+        step: Any = Term(current.get().step)
+        return np.maximum(time, step)
+
     def noise(self, shape: int | Shape = ()) -> Any:
         if (clock := current.get().clock) is None:
             raise BlockError(
                 "s.noise needs a Period, so that the noise does not depend on the solver's step."
             )
-        count = ca.floor(clock[0])
-        return elementwise(lambda key: Term(ca.SX.binary(OP_NOISE, count, key.sx)), self.random(shape))
+        count, draw = ca.floor(clock[0]), current.get().draw
+        return elementwise(lambda _: Term(ca.SX.binary(OP_NOISE, count, draw(as_key=True))), np.zeros(shape))
 
     def random(self, shape: int | Shape = ()) -> Any:
         return elementwise(lambda _: Term(current.get().draw()), np.zeros(shape))

@@ -5,6 +5,7 @@ import pytest
 
 from blocks import Block, Output, Parameter, State
 from diagrams import Simulation, simulate, sweep
+from diagrams.codegen import functions, loop_bodies
 from diagrams.simulation.kernel import kernel_of
 
 RULES = [
@@ -109,3 +110,33 @@ def test_division_before_a_floor_stays_exact():
             s.der.top, s.der.x = 0, np.floor(s.top / s.size)
 
     assert simulate(Floor(), 1, solver="euler", step=1)["x"][-1] == 1
+
+
+def test_a_root_at_the_edge_of_its_domain_stays_zero():
+    class Rim(Block):
+        radius = Parameter(1.0)
+        x = State("radius")
+        total = State()
+
+        def equations(self, s):
+            s.der.x, s.der.total = 0, np.sqrt(s.radius**2 - s.x**2) + np.sqrt(1 - s.x / s.radius)
+
+    block = Rim()
+    for radius in np.linspace(0.1, 5, 16):
+        assert simulate(block, parameters={"radius": radius}, **OPTIONS)["total"][-1] == 0
+
+
+def test_a_loop_of_look_ups_ignores_what_lies_past_its_end(monkeypatch):
+    class Picks(Block):
+        x = State(np.arange(17) / 4)
+        y = Output(shape=17)
+
+        def equations(self, s):
+            s.der.x = s.y = np.take([0.0, 1, 4, 9, 16], np.floor(s.x))
+
+    monkeypatch.setattr(functions, "MOST_STRAIGHT", 0)
+    monkeypatch.setattr(loop_bodies, "_MOST_BODIES", 0)
+    block = Picks()
+    source = kernel_of(block).source.text
+    assert all("BT_WITHIN" in body for body in source.split("static void") if "tables[" in body)
+    assert np.array_equal(simulate(block, 0)["y"][0], np.floor(block.x) ** 2)

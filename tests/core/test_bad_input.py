@@ -72,7 +72,7 @@ def doubled(times):
         ("p = Parameter(1, unit='rad', below='35 deg')", "pass", "must be below 0.610865, not 1 rad"),
         ("p = Period(1); q = Period(2)", "pass", "one Period"),
         ("y = Output(shape=10**8)", "pass", "over 1,000,000 values"),
-        ("x = State(0, shape=1500)", "s.der.x = np.outer(s.x, s.x)[0]", "over 2,000,000 operations"),
+        ("x = State(0, shape=1500)", "s.der.x = np.outer(s.x, s.x)[0]", "over 1,000,000 operations"),
     ],
 )
 def test_mistake_in_a_block(declarations, equations, message):

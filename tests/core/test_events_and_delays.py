@@ -144,3 +144,29 @@ def test_delay_of_whole_periods_lines_up_with_the_ticks():
     diagram = chain(time=OfTime(), first=ZeroOrderHold(0.1), delay=Delay(0.3), second=ZeroOrderHold(0.1))
     result = simulate(diagram, 100, interval=0.1)
     assert result["second.y"] == approx(np.maximum(result.time - 0.3, 0), abs=1e-12)
+
+
+@pytest.mark.parametrize("options", SOLVERS)
+def test_rounding_round_a_crossing_is_no_chatter(options):
+    ragged = OfTime(lambda t: (np.sin(t) + 1000) - (0.9 * np.sin(t + 0.01) + 1000))
+    result = simulate(chain(signal=ragged, watch=Crossings(0.03)), 40 * np.pi, **options)
+    assert result["watch.count"][-1] == 20
+
+
+@pytest.mark.parametrize("options", SOLVERS)
+def test_crossings_of_a_loops_solution_count_once(options):
+    class Implicit(Block):
+        u = Input()
+        y = Output()
+
+        def equations(self, s):
+            s.y = np.sin(s.t) - 1.3 * np.tanh(s.u)
+
+    diagram = chain(ring=True, loop=Implicit())
+    diagram.connect(diagram["loop"].y, diagram.add("watch", Crossings(0.2)).u)
+    assert simulate(diagram, 400 * np.pi, **options)["watch.count"][-1] == 200
+
+
+def test_a_delay_follows_a_signal_that_is_much_faster_than_the_steps():
+    result = simulate(chain(sine=OfTime(lambda t: np.sin(50 * t)), delay=Delay(3)), 1000, interval=0.7)
+    assert result["delay.y"] == approx(np.sin(50 * np.maximum(result.time - 3, 0)), abs=1e-7)

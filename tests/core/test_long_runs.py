@@ -7,7 +7,7 @@ import sys
 import pytest
 from small_models import Lag, chain
 
-from blocks import ParameterError, Step
+from blocks import ParameterError, SimulationError, Step, ZeroOrderHold
 from diagrams import simulate
 from diagrams.simulation import progress
 
@@ -46,7 +46,7 @@ from diagrams.simulation.progress import ProgressBar
 signal.signal(signal.SIGINT, signal.default_int_handler)
 ProgressBar.__call__ = lambda self, done: print("running", flush=True)
 try:
-    simulate(WhiteNoise(1, 1e-6), 1e7)
+    simulate(WhiteNoise(1, 1e-6), 1e5)
 except KeyboardInterrupt:
     print("stopped", simulate(WhiteNoise(1, 0.1), 1).time[-1])
 """
@@ -61,3 +61,8 @@ def test_ctrl_c_stops_a_run_and_the_next_one_works():
             assert child.communicate(timeout=60)[0].endswith("stopped 1.0\n")
         finally:
             child.kill()
+
+
+def test_a_period_that_would_never_let_the_run_end_is_named():
+    with pytest.raises(SimulationError, match="a period or a delay that is too short"):
+        simulate(chain(step=Step(), hold=ZeroOrderHold(1e-300)), 1)

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import blocks as b
-from diagrams import Diagram, simulate
+from diagrams import Diagram, sampled, simulate
 from diagrams.simulation.kernel import kernel_of
 
 SOLVERS = [{}, {"solver": "rk4", "step": 0.13}]
@@ -135,3 +135,12 @@ def test_pid_does_not_wind_up(fed):
 def test_blocks_with_corners_declare_no_event(fed):
     d = fed(b.Sine(), a=b.Integrator(), b=b.PID(1, 1, 1, upper=1), c=b.Saturation(), d=b.RateLimiter())
     assert kernel_of(d).system.events == []
+
+
+@pytest.mark.parametrize("solver", ["rk4", "euler"])
+def test_a_rate_limiter_lags_by_a_fixed_step_that_is_longer_than_its_own_lag(fed, solver):
+    d = fed(b.Clock(), free=b.RateLimiter(100), digital=sampled(b.RateLimiter(100), 0.01, solver))
+    r = simulate(d, 1, solver=solver, step=0.01)
+    assert r["free.y"][-1] == pytest.approx(0.99, abs=1e-12)
+    assert 0.98 < r["digital.y"][-1] < 0.991
+    assert simulate(d, 1, solver="esdirk4", step=0.01)["free.y"][-1] == pytest.approx(0.999, abs=1e-9)
