@@ -125,7 +125,7 @@ def _started(scalars: list[Scalar], starts: Array, variable: Variable) -> list[S
         low, high = value_range(variable, scalar.kind)
         if not low <= start <= high:
             raise ParameterError(
-                f"In an FMU, {scalar.name!r} must be from {low:g} to {high:g}, not {start:g}."
+                f"In an FMU, {scalar.name!r} must be from {low:.12g} to {high:.12g}, not {start:.12g}."
             )
         stated = _stated(low, scalar.kind, variable, "above"), _stated(high, scalar.kind, variable, "below")
         started.append(replace(scalar, start=start, low=low, high=high, stated_range=stated))
