@@ -77,6 +77,7 @@ static void begin(Instance *in) {
     r->now.rtol = description.rtol, r->now.atol = description.atol;
     for (const Scalar *s = description.scalars; s < description.scalars + description.scalar_count; s++)
         if (s->setting) r->v[s->index] = s->setting->start;
+    if (in->type == fmi2CoSimulation && !r->stiff) r->v[bt_model.at_step] = description.step;
 
     memset(in->at, 0, hosted_size());
     in->at->mode = INSTANTIATED, in->at->stop = INFINITY, in->x = r->x;

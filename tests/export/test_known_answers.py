@@ -24,6 +24,7 @@ from blocks import (
     Output,
     Parameter,
     Pulse,
+    RateLimiter,
     Relay,
     Sine,
     State,
@@ -277,6 +278,12 @@ def test_trouble_is_named(change, words):
         troubled().run(CS, 2, 0.25, ["stiff_y"], start_values=change)
     with pytest.raises(AssertionError, match=words):
         raise AssertionError(troubled().log[-1])
+
+
+def test_rate_limiter_lags_by_the_fixed_step_only_in_cosimulation():
+    fmu = Exported(chain(ramp=OfTime(), limiter=RateLimiter(100)), solver="rk4", step=0.01)
+    ends = [fmu.run(kind, 1, 0.1, ["limiter.y"])["limiter.y"][-1] for kind in (CS, ME)]
+    assert ends == approx([0.99, 0.999])
 
 
 def random_chain(random):
