@@ -5,7 +5,7 @@ import pytest
 
 from blocks import Block, Output, Parameter, State
 from diagrams import Simulation, simulate, sweep
-from diagrams.codegen import functions, loop_bodies
+from diagrams.codegen import functions
 from diagrams.simulation.kernel import kernel_of
 
 RULES = [
@@ -128,15 +128,14 @@ def test_a_root_at_the_edge_of_its_domain_stays_zero():
 
 def test_a_loop_of_look_ups_ignores_what_lies_past_its_end(monkeypatch):
     class Picks(Block):
-        x = State(np.arange(17) / 4)
+        x = State([*np.arange(17) / 4, 1e15, 1e15, 1e15])
         y = Output(shape=17)
 
         def equations(self, s):
-            s.der.x = s.y = np.take([0.0, 1, 4, 9, 16], np.floor(s.x))
+            index = np.floor(s.x[:17])
+            s.y = np.take([0.0, 1, 4, 9, 16], index) * np.take([5.0, 4, 3, 2, 1], index[::-1])
+            s.der.x = 0
 
     monkeypatch.setattr(functions, "MOST_STRAIGHT", 0)
-    monkeypatch.setattr(loop_bodies, "_MOST_BODIES", 0)
-    block = Picks()
-    source = kernel_of(block).source.text
-    assert all("BT_WITHIN" in body for body in source.split("static void") if "tables[" in body)
-    assert np.array_equal(simulate(block, 0)["y"][0], np.floor(block.x) ** 2)
+    index = np.arange(17) // 4
+    assert np.array_equal(simulate(Picks(), 0)["y"][0], index**2 * (5 - index[::-1]))

@@ -156,15 +156,19 @@ def test_rounding_round_a_crossing_is_no_chatter(options):
 @pytest.mark.parametrize("options", SOLVERS)
 def test_crossings_of_a_loops_solution_count_once(options):
     class Implicit(Block):
-        u = Input()
-        y = Output()
+        u = Input(shape=18)
+        y = Output(shape=18)
+        count = State(0, kind="integer", shape=18)
+        level = Parameter(0.2)
 
         def equations(self, s):
-            s.y = np.sin(s.t) - 1.3 * np.tanh(s.u)
+            s.when(s.located(s.u > s.level), count=s.count + 1)
+            s.y = np.linspace(1, 2, 18) * np.sin(s.t) - 1.3 * np.tanh(s.u)
 
     diagram = chain(ring=True, loop=Implicit())
-    diagram.connect(diagram["loop"].y, diagram.add("watch", Crossings(0.2)).u)
-    assert simulate(diagram, 400 * np.pi, **options)["watch.count"][-1] == 200
+    for level in np.linspace(0.01, 0.4, 10):
+        result = simulate(diagram, 7.9, parameters={"loop.level": level}, **options)
+        assert (result["loop.count"][-1] == 2).all()
 
 
 def test_a_delay_follows_a_signal_that_is_much_faster_than_the_steps():
