@@ -1,7 +1,6 @@
 """A system as the C that the scheduler runs: the structs `Model` and `Tangent` of model.h."""
 
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any
 
 import casadi as ca
@@ -43,7 +42,7 @@ def model_source(system: System, lanes: int = 1, strides: bool = True) -> ModelS
     results = program.results
     distinct, signal_index = np.unique(np.array(results["signal_values"], dtype=np.intp), return_inverse=True)
     results["signal_values"] = distinct.tolist()
-    keep_exact(program, chain(*results.values()))
+    keep_exact(program)
 
     hoisting = Hoisting(program, system.clocks)
     layout = Layout.of(system, program, lanes, hoisting)

@@ -5,7 +5,7 @@ is below 1, and with a fused multiply-add a² − a² may be below 0.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from ..tracing.ledger import Region
 from .expressions import ARITHMETIC, KERNELS
@@ -21,12 +21,16 @@ _USUAL_CYCLES = 3
 _LONG_AGO = -1000
 
 
-def keep_exact(program: Program, results: Iterable[int]) -> None:
-    """Round each product and quotient as NumPy does, wherever the results are delicate about it."""
+def keep_exact(program: Program) -> None:
+    """Round products and quotients as NumPy does, wherever an operation is delicate about it.
+
+    So too in all that an event's condition reads, since every function must agree on its last bit.
+    """
     operations = program.operations
     exact = program.exact
+    exact.update(program.needed(program.results["margins"]))
     summed: set[int] = set()
-    for number in reversed(program.needed(results)):
+    for number in reversed(range(len(operations))):
         name, operands, _ = operations[number]
         if name in _DELICATE or (number in exact and name in _PASSES_ON):
             exact.update(operands)

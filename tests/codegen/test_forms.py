@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
+from small_models import chain
 
-from blocks import Block, Output, Parameter, State
+from blocks import Block, Output, Parameter, Quantiser, Sine, State
 from diagrams import Simulation, simulate, sweep
 from diagrams.codegen import functions
 from diagrams.simulation.kernel import kernel_of
@@ -139,3 +140,10 @@ def test_a_loop_of_look_ups_ignores_what_lies_past_its_end(monkeypatch):
     monkeypatch.setattr(functions, "MOST_STRAIGHT", 0)
     index = np.arange(17) // 4
     assert np.array_equal(simulate(Picks(), 0)["y"][0], index**2 * (5 - index[::-1]))
+
+
+def test_a_looped_event_and_its_straight_reset_agree_to_the_last_bit(monkeypatch):
+    monkeypatch.setattr(functions, "MOST_STRAIGHT", 600)  # between the sizes of the two
+    diagram = chain(sine=Sine(np.linspace(0.3, 2, 18), 3.3, 0.7), steps=Quantiser(0.25))
+    result = simulate(diagram, 10)
+    assert np.array_equal(result["steps.level"], np.round(result["sine.y"] / 0.25))
