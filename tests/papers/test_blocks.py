@@ -104,6 +104,8 @@ def test_rudder_slews_at_its_rate_to_its_limit():
     rudder = blocks.RudderLimiter("35 deg", rate="5 deg/s")
     result = simulate(rudder, 8, interval=2, inputs={"command": -1})
     assert np.degrees(result["delta"]) == approx([0, -10, -20, -30, -35])
+    coarse = simulate(rudder, 10, solver="rk4", step=0.1, inputs={"command": -1})
+    assert np.degrees(coarse["delta"][-1]) == approx(-35)
 
 
 @pytest.mark.parametrize(("t", "K", "T", "drag"), [(9.9, 0.366, 0.24, 3.1), (10, 0.266, 0.29, 3.6)])

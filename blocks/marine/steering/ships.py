@@ -67,6 +67,7 @@ class RudderLimiter(Block):
     """delta = clip(command, ±limit).
 
     Given a `rate`, delta starts amidships and chases that value: δ̇ = clip((value − delta) / lag, ±rate).
+    A fixed step that is longer than `lag` takes its place.
     """
 
     limit = Parameter(0.61, unit="rad", above=0, description="Greatest rudder angle")
@@ -86,6 +87,6 @@ class RudderLimiter(Block):
         allowed = np.clip(s.command, -s.limit, s.limit)
         if "rate" in self.variables:
             s.delta = s.angle
-            s.der.angle = np.clip((allowed - s.angle) / s.lag, -s.rate, s.rate)
+            s.der.angle = np.clip((allowed - s.angle) / s.at_least_step(s.lag), -s.rate, s.rate)
         else:
             s.delta = allowed
