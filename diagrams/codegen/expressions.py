@@ -59,6 +59,8 @@ VECTOR = {
     "at_most": "BT_BLEND({1} < {0}, {1}, {0})",
     "at_least": "BT_BLEND({1} > {0}, {1}, {0})",
     "fabs": "BT_ABS({0})",
+    "sqrt": "bt_sqrt4({0})",
+    "floor": "bt_floor4({0})",
 }
 _LITERALS = {"inf": "INFINITY", "-inf": "-INFINITY", "nan": "NAN"}
 

@@ -112,7 +112,6 @@ BT_INLINE v4 bt_plane_checked(v4 a, v4 b, v4 y, double (*f)(double, double)) {
     return __builtin_expect(BT_EVERY(ordinary), 1) ? y : bt_plane_extreme(a, b, y, ordinary, f);
 }
 
-BT_INLINE v4 bt_sqrt4(v4 a) { return (v4){sqrt(a[0]), sqrt(a[1]), sqrt(a[2]), sqrt(a[3])}; }
 BT_INLINE v4 bt_hypot4(v4 a, v4 b) { return bt_plane_checked(a, b, bt_sqrt4(a * a + b * b), hypot); }
 
 BT_INLINE v4 bt_atan24(v4 y, v4 x) {

@@ -29,6 +29,14 @@ typedef uint64_t bits4 __attribute__((vector_size(32)));
 #define BT_ABS(a) ((v4)((bits4)(a) & ~BT_SIGN))
 #define BT_TIMES_SIGN(a, of) ((v4)((bits4)(a) ^ ((bits4)(of) & BT_SIGN)))
 
+#if defined(__clang_major__) && __clang_major__ >= 18
+#define BT_LANEWISE(f, a) __builtin_elementwise_##f(a)
+#else
+#define BT_LANEWISE(f, a) ((v4){f(a[0]), f(a[1]), f(a[2]), f(a[3])})
+#endif
+BT_INLINE v4 bt_sqrt4(v4 a) { return BT_LANEWISE(sqrt, a); }
+BT_INLINE v4 bt_floor4(v4 a) { return BT_LANEWISE(floor, a); }
+
 #if defined(__AVX__)
 #define BT_EVERY(mask) (__builtin_ia32_movmskpd256((v4)(mask)) == 15)
 #else
