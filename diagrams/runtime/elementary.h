@@ -21,24 +21,27 @@ BT_INLINE v4 bt_exp_small(v4 r) {
     return ((1 + r) + r2 * low) + (r2 * r4) * high;
 }
 
-/* exp(x) / 2^k, with k in the low bits of `rounded`. */
-BT_INLINE v4 bt_exp_fraction(v4 x, v4 rounded) {
-    v4 k = rounded - BT_ROUNDER;
-    return bt_exp_small(x - k * 0x1.62e42fefa4p-1 + k * 0x1.8432a1b0e2634p-43);
+/* x = k·ln(2) + r. `power` is k, placed in a double's exponent. */
+typedef struct {
+    v4 r;
+    bits4 power;
+} Reduced4;
+
+BT_INLINE Reduced4 bt_exp_reduce(v4 x) {
+    v4 rounded = x * 1.4426950408889634 + BT_ROUNDER, k = rounded - BT_ROUNDER;
+    return (Reduced4){x - k * 0x1.62e42fefa4p-1 + k * 0x1.8432a1b0e2634p-43, (bits4)rounded << 52};
 }
 
-BT_INLINE v4 bt_exp_normal(v4 x) {
-    v4 rounded = x * 1.4426950408889634 + BT_ROUNDER;
-    return (v4)((bits4)bt_exp_fraction(x, rounded) + ((bits4)rounded << 52));
-}
+BT_INLINE v4 bt_exp_restore(Reduced4 x) { return (v4)((bits4)bt_exp_small(x.r) + x.power); }
+BT_INLINE v4 bt_exp_normal(v4 x) { return bt_exp_restore(bt_exp_reduce(x)); }
 
 /* Scaling in two halves overflows and underflows as it should. Narrow Gaussians come here often, and a
    call would make every caller keep its vectors in memory. */
 BT_INLINE v4 bt_exp_extreme(v4 x) {
     v4 held = BT_BLEND(x < -746, BT_ALL(0), BT_BLEND(x > 710, BT_ALL(710), x));
-    v4 rounded = held * 1.4426950408889634 + BT_ROUNDER, half = held * 0.7213475204444817 + BT_ROUNDER;
-    bits4 one = (bits4)BT_ALL(1), first = (bits4)half << 52, second = ((bits4)rounded << 52) - first;
-    return BT_BLEND(x < -746, BT_ALL(0), bt_exp_fraction(held, rounded) * (v4)(one + first) * (v4)(one + second));
+    Reduced4 whole = bt_exp_reduce(held);
+    bits4 one = (bits4)BT_ALL(1), first = bt_exp_reduce(0.5 * held).power, second = whole.power - first;
+    return BT_BLEND(x < -746, BT_ALL(0), bt_exp_small(whole.r) * (v4)(one + first) * (v4)(one + second));
 }
 
 BT_INLINE v4 bt_exp4(v4 x) {
@@ -46,14 +49,19 @@ BT_INLINE v4 bt_exp4(v4 x) {
     return __builtin_expect(BT_EVERY(BT_ABS(x) < 707), 1) ? bt_exp_normal(x) : bt_exp_extreme(x);
 }
 
-/* In place. One test of range serves them all. */
-BT_APART void bt_exp4_each(v4 *x, int n) {
-    bits4 ordinary = ~(bits4){0};
-    for (int i = 0; i < n; i++) ordinary &= (bits4)(BT_ABS(x[i]) < 707);
-    if (BT_EVERY(ordinary))
-        for (int i = 0; i < n; i++) x[i] = bt_exp_normal(x[i]);
-    else
-        for (int i = 0; i < n; i++) x[i] = bt_exp_extreme(x[i]);
+/* In place. Two short loops overlap their iterations better than one long one. */
+BT_APART void bt_exp4_each(v4 *x, int count) {
+    enum { CHUNK = 32 };
+    for (; count > 0; count -= CHUNK, x += CHUNK) {
+        int n = count < CHUNK ? count : CHUNK;
+        Reduced4 reduced[CHUNK];
+        bits4 ordinary = ~(bits4){0};
+        for (int i = 0; i < n; i++) ordinary &= (bits4)(BT_ABS(x[i]) < 707), reduced[i] = bt_exp_reduce(x[i]);
+        if (BT_EVERY(ordinary))
+            for (int i = 0; i < n; i++) x[i] = bt_exp_restore(reduced[i]);
+        else
+            for (int i = 0; i < n; i++) x[i] = bt_exp_extreme(x[i]);
+    }
 }
 
 BT_INLINE v4 bt_tanh4(v4 x) {

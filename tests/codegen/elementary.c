@@ -9,6 +9,11 @@
         }                                                                  \
     }
 
+void over_each_exp(long n, const v4 *as, const v4 *bs, v4 *out) {
+    memcpy(out, as, n * sizeof(double));
+    bt_exp4_each(out, (int)(n / 4));
+}
+
 OVER_ARRAYS(exp, bt_exp4(a))
 OVER_ARRAYS(tanh, bt_tanh4(a))
 OVER_ARRAYS(sin, bt_circular4(a).sin)

@@ -76,3 +76,8 @@ def test_a_lane_is_not_changed_by_an_extreme_neighbour(kernel, name):
     mixed[:, ::4] = -1e300
     kept = np.arange(4000) % 4 != 0
     assert np.array_equal(kernel(name, *ordinary)[kept], kernel(name, *mixed)[kept])
+
+
+def test_exp_of_an_array_is_exp_of_each(kernel):
+    (x,) = arguments("exp", np.random.default_rng(2), 1000)
+    assert np.array_equal(kernel("each_exp", x), kernel("exp", x))
