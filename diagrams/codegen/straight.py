@@ -113,11 +113,16 @@ class Lanes(_Writer):
         super().__init__(layout, results, given, is_hot)
         self.wide = set(given)
         ranks = rank(layout.program, self.numbers)
-        calls = sorted(
-            (ranks[n], name, n) for n in self.numbers if (name := self.operations[n].name) in KERNELS
-        )
-        for (_, name), group in groupby(calls, lambda call: call[:2]):
-            self._write_calls(name, [number for *_, number in group])
+        calls = [number for number in self.numbers if self.operations[number].name in KERNELS]
+        awaited = set(layout.program.needed(i for number in calls for i in self.operations[number].operands))
+
+        def turn(number: int) -> tuple[bool, tuple[int, int], str]:
+            """Exponentials that no call waits for go last, where their loop overlaps the longer chains."""
+            name = self.operations[number].name
+            return name == "exp" and number not in awaited, ranks[number], name
+
+        for (*_, name), group in groupby(sorted(calls, key=turn), turn):
+            self._write_calls(name, list(group))
         self._write(results)
         self.values = [self._vector(number) for number in results]
 
