@@ -3,6 +3,7 @@
 import ctypes
 from collections.abc import Collection, Mapping
 from enum import IntEnum
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -28,8 +29,10 @@ _PHASES = tuple(Phase)
 class Session:
     """A foreign block during one run. Ports are flat arrays, in order of declaration and in their units.
 
-    Override `call`, or set `address` and `context` to a C function of the type `Callback`.
+    Override `call`, or name a C file as `bridge` and have `bind` point `address` and `context` into it.
     """
+
+    bridge: Path | None = None
 
     def __init__(self, inputs: int, outputs: int) -> None:
         self.error: BaseException | None = None
@@ -38,6 +41,10 @@ class Session:
         self._callback = Callback(self._call_from_c)
         self.address: int | None = ctypes.cast(self._callback, ctypes.c_void_p).value
         self.context: int | None = None
+
+    def bind(self, library: ctypes.CDLL) -> None:
+        """Take the compiled `bridge`, which has a function of the type `Callback`."""
+        raise NotImplementedError
 
     def call(self, phase: Phase, t: float, inputs: Array, outputs: Array) -> None:
         """Do one phase. The arrays are only valid during the call."""

@@ -253,7 +253,7 @@ class Run:
                 arrays = {name: np.asarray(value) for name, value in values.items()}
                 self.sessions.append(block.open(node.path or block.title, arrays, self.options.start))
                 self._closing.callback(self.sessions[-1].close)
-                if bridge := getattr(self.sessions[-1], "bridge", None):
-                    self.sessions[-1].bind(load_bridge(bridge))  # type: ignore[attr-defined]
+                if bridge := self.sessions[-1].bridge:
+                    self.sessions[-1].bind(load_bridge(bridge))
             self._closing = self._closing.pop_all()
         self._point("foreign", np.array([(s.address, s.context or 0) for s in self.sessions], dtype=np.uintp))
