@@ -41,7 +41,7 @@ def keep_exact(program: Program) -> None:
 
 
 def quicker(hoisting: Hoisting, results: Sequence[int], reorder: bool) -> list[int]:
-    """The rates and then the requirement flag, with division by a steady value made multiplication.
+    """The results, with division by a steady value made multiplication.
 
     With `reorder`, products also take their latest factor last. That helps where the processor waits on one
     long chain, as in a single run of a small model.

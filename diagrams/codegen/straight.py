@@ -8,7 +8,7 @@ from .expressions import KERNELS, WIDTH, gathered, kernel_call, literal, scalar,
 from .layout import SHARED_BY_LANES, Layout
 from .packing import Pack, pack, rank
 
-_MANY = 4
+_MANY = 4  # exponentials; this many at once share a loop
 _MOST_INLINED = 48  # kernel calls; more would be slow to compile, and would crowd the instruction cache
 
 

@@ -16,9 +16,10 @@ def stride_source(layout: Layout, results: Sequence[int]) -> tuple[str, int]:
     timed = Lanes(layout, terms, {}, is_hot=True)
     given = {number: f"timed[{i * _POINTS}]" for i, number in enumerate(terms)}
     states = range(len(results) - 1)
+    body: OneRun | Lanes
     if layout.lanes == 1:
-        body: OneRun | Lanes = (writer := OneRun(layout, results, given, is_hot=True))
-        wide = _state_packs(results, writer)
+        body = OneRun(layout, results, given, is_hot=True)
+        wide = _state_packs(results, body)
         narrow = sorted(set(states).difference(*wide))
         fields = {i: f"wide[{p}][{lane}]" for p, pack in enumerate(wide) for lane, i in enumerate(pack)}
         fields |= {i: f"narrow[{n}]" for n, i in enumerate(narrow)}
